@@ -7,36 +7,37 @@ from tqdm import tqdm
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.labels.layout import format_tags
-from fairseq_qe.labels.post_edits import MAX_WORDS, edit_tags, hter
+from fairseq_qe.labels.post_edits import check_words, edit_tags, hter
 from fairseq_qe.text.lines import Path, can_reread, display_name, read_aligned
 from fairseq_qe.text.output import open_outputs
 from fairseq_qe.text.scripts import checked_words
 
 
-def write_labels(mt: Path, post_edits: Path, prefix: str, encoding: str = "utf-8") -> int:
-    """Write ``PREFIX.hter`` and ``PREFIX.tags`` from tokenised text, and return their number of lines."""
+def prefixed(prefix: str, suffixes: Sequence[str]) -> list[str]:
     if os.path.basename(prefix) in ("", "-", ".", ".."):
         raise InputError(f"{prefix!r} is not the start of a file name; give a prefix such as data/dev")
+    return [f"{prefix}.{suffix}" for suffix in suffixes]
+
+
+def write_labels(mt: Path, post_edits: Path, prefix: str, encoding: str = "utf-8") -> int:
+    """Write ``PREFIX.hter`` and ``PREFIX.tags`` from tokenised text, and return their number of lines."""
     paths, done = [mt, post_edits], 0
-    with open_outputs([f"{prefix}.hter", f"{prefix}.tags"], inputs=paths) as (scores, tags):
+    with open_outputs(prefixed(prefix, ["hter", "tags"]), inputs=paths) as (scores, tags):
         # Reading costs next to nothing beside TER, so a fault on the last line shows at once.
-        total = sum(1 for _ in _read_words(paths, encoding)) if can_reread(paths) else None
-        for pair in tqdm(_read_words(paths, encoding), total=total, unit=" lines", disable=None, leave=False):
+        total = sum(1 for _ in read_words(paths, encoding)) if can_reread(paths) else None
+        for pair in tqdm(read_words(paths, encoding), total=total, unit=" lines", disable=None, leave=False):
             scores.write(f"{hter(*pair):.6f}\n")
             tags.write(format_tags(*edit_tags(*pair)) + "\n")
             done += 1
     return done
 
 
-def _read_words(paths: Sequence[Path], encoding: str) -> Iterator[list[list[str]]]:
+def read_words(paths: Sequence[Path], encoding: str) -> Iterator[list[list[str]]]:
+    """Aligned files of tokenised text that TER can take."""
     names = [display_name(path) for path in paths]
     rows = checked_words(read_aligned(paths, encoding), names, "cut it with fairseq-qe segment first")
     for number, row in enumerate(rows, 1):
         pair = [line.split() for line in row]
         for name, words in zip(names, pair, strict=True):
-            if len(words) > MAX_WORDS:
-                raise InputError(
-                    f"{name}, line {number}: {len(words):,} words, over the limit of {MAX_WORDS} words "
-                    "for TER; split the line into sentences"
-                )
+            check_words(words, name, number)
         yield pair
