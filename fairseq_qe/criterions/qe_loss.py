@@ -13,6 +13,15 @@ from fairseq_qe.criterions.qe_metrics import batch_statistics
 from fairseq_qe.labels.layout import OUTPUTS, SCORES
 from fairseq_qe.modules.precision import cpu_bf16_autocast
 
+# The difference in a score that the ranking loss reads as one unit of log-odds.
+_RANK_UNITS = {"hter": 0.1, "da": 0.4}
+
+
+def ranking_loss(scores: Tensor, labels: Tensor) -> Tensor:
+    """The logistic loss of each pair's order, weighted by how far apart its labels are. NaN has no pairs."""
+    margins = (labels[:, None] - labels).nan_to_num().clamp(min=0)
+    return (functional.softplus(scores - scores[:, None]) * margins).sum() / margins.sum().clamp(min=1e-6)
+
 
 @dataclass
 class QELossConfig(FairseqDataclass):
@@ -21,6 +30,8 @@ class QELossConfig(FairseqDataclass):
     mt_weight: float = field(default=1.0, metadata={"help": "of the word tags' cross-entropy"})
     gaps_weight: float = field(default=1.0, metadata={"help": "of the gap tags' cross-entropy"})
     src_weight: float = field(default=1.0, metadata={"help": "of the source tags' cross-entropy"})
+    bad_weight: float = field(default=1.0, metadata={"help": "of a BAD tag, against 1 for an OK tag"})
+    rank_weight: float = field(default=0.0, metadata={"help": "of a loss on the order of a batch's scores"})
 
 
 @register_criterion("qe_loss", dataclass=QELossConfig)
@@ -28,23 +39,32 @@ class QELoss(FairseqCriterion):
     def __init__(self, cfg: QELossConfig, task: Any) -> None:
         super().__init__(task)
         self.weights = {name: getattr(cfg, f"{name}_weight") for name in OUTPUTS}
+        self.bad_weight, self.rank_weight = cfg.bad_weight, cfg.rank_weight
 
     def forward(
         self, model: Any, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
         with cpu_bf16_autocast(self.task.cfg.cpu_bf16 and self.training, sample["id"]):
             outputs = model(sample["net_input"])
-        losses = []
-        for name, values in outputs.items():
-            labels = sample["labels"][name].float()
-            known = ~labels.isnan()
-            measure = functional.mse_loss if name in SCORES else functional.binary_cross_entropy_with_logits
-            total = (measure(values, labels.nan_to_num(), reduction="none") * known).sum()
-            losses.append(self.weights[name] * total / known.sum().clamp(min=1))
+        losses = [
+            self._loss(name, values, sample["labels"][name].float()) for name, values in outputs.items()
+        ]
         lines = sample["nsentences"]
         loss = sum(losses[1:], losses[0]) * lines
         log = {"loss": loss.detach(), "ntokens": sample["ntokens"], "nsentences": lines, "sample_size": lines}
         return loss, lines, log if self.training else log | batch_statistics(outputs, sample["labels"])
+
+    def _loss(self, name: str, values: Tensor, labels: Tensor) -> Tensor:
+        known, targets = ~labels.isnan(), labels.nan_to_num()
+        if name in SCORES:
+            losses = (values - targets).square()
+        else:
+            losses = functional.binary_cross_entropy_with_logits(values, targets, reduction="none")
+            losses = losses * (1 + (self.bad_weight - 1) * targets)
+        loss = self.weights[name] * (losses * known).sum() / known.sum().clamp(min=1)
+        if name in SCORES and self.rank_weight:
+            loss = loss + self.rank_weight * ranking_loss(values / _RANK_UNITS[name], labels)
+        return loss
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:

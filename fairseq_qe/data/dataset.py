@@ -11,35 +11,31 @@ from fairseq.data import FairseqDataset
 from numpy.typing import NDArray
 
 from fairseq_qe.data.batch import batches_by_size, collate
+from fairseq_qe.data.ragged import Ragged
 from fairseq_qe.data.windows import Cut, Example
 from fairseq_qe.labels.layout import SCORES, LabelledLine
 from fairseq_qe.text.codec import Codec, Encoded
 
 
-class _Ragged:
-    """Rows of numbers in one flat array: a few bytes a value, and nothing for a data worker to copy."""
-
-    def __init__(self, typecode: str) -> None:
-        self._values: Any = array(typecode)
-        self._ends = array("q", [0])
-
-    def append(self, row: Iterable[float]) -> None:
-        self._values.extend(row)
-        self._ends.append(len(self._values))
-
-    def __getitem__(self, index: int) -> Any:
-        return self._values[self._ends[index] : self._ends[index + 1]]
-
-
 class QEDataset(FairseqDataset):
-    """Lines with a label for each of ``outputs``, which is NaN where the data has none."""
+    """Lines with a label for each of ``outputs``, which is NaN where the data has none.
+
+    Args:
+        shuffle: Take the lines in a random order.
+        by_length: Batch lines of similar length together.
+    """
 
     def __init__(
-        self, lines: Iterable[LabelledLine], codecs: Sequence[Codec], outputs: Sequence[str], shuffle: bool
+        self,
+        lines: Iterable[LabelledLine],
+        codecs: Sequence[Codec],
+        outputs: Sequence[str],
+        shuffle: bool,
+        by_length: bool = True,
     ) -> None:
-        self.shuffle = shuffle
-        self._sides = [(_Ragged("i"), _Ragged("B")) for _ in codecs]
-        self._labels = {name: _Ragged("d" if name in SCORES else "f") for name in outputs}
+        self.shuffle, self.by_length = shuffle, by_length
+        self._sides = [(Ragged("i"), Ragged("B")) for _ in codecs]
+        self._labels = {name: Ragged("d" if name in SCORES else "f") for name in outputs}
         self._cuts: dict[int, Sequence[Cut]] = {}
         sizes = array("q")
         for index, line in enumerate(lines):
@@ -90,7 +86,7 @@ class QEDataset(FairseqDataset):
 
     def ordered_indices(self) -> NDArray[np.int64]:
         indices = np.random.permutation(len(self)) if self.shuffle else np.arange(len(self))
-        return indices[np.argsort(self.sizes[indices], kind="stable")]
+        return indices[np.argsort(self.sizes[indices], kind="stable")] if self.by_length else indices
 
     def batch_by_size(self, indices: Any, max_tokens: int | None = None, **limits: Any) -> Any:
         return batches_by_size(indices, self.sizes, max_tokens, **limits)

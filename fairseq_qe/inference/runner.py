@@ -18,6 +18,7 @@ from fairseq_qe.labels.layout import SCORES
 from fairseq_qe.models.checkpoint import read_checkpoint
 from fairseq_qe.models.qe_model import QEModel
 from fairseq_qe.models.spec import ModelSpec
+from fairseq_qe.modules.devices import BATCH_TOKENS, find_device
 from fairseq_qe.modules.interface import Batch
 from fairseq_qe.text.lines import Path
 
@@ -25,14 +26,13 @@ Words = tuple[list[str], list[str]]
 Arrays = dict[str, NDArray[np.float32]]
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-_BATCH_TOKENS = {"cpu": 3000, "cuda": 16000}
 
 
 class Runner:
     def __init__(self, path: Path, device: str, precision: str) -> None:
         if precision not in _DTYPES:
             raise InputError(f"precision {precision!r}: choose {', '.join(_DTYPES)}")
-        self.path, self.device, self.dtype = path, _find_device(device), _DTYPES[precision]
+        self.path, self.device, self.dtype = path, find_device(device), _DTYPES[precision]
         self.model = _load_model(path).to(self.device).eval()
         self.spec: ModelSpec = self.model.spec
 
@@ -54,7 +54,7 @@ class Runner:
         examples = [Example.encode(src, mt, self.model.extractor.codecs) for src, mt in lines]
         results: list[Arrays] = [{} for _ in lines]
         sizes = np.array([example.size for example in examples], np.int64)
-        for indices in batches_by_size(sizes.argsort(kind="stable"), sizes, _BATCH_TOKENS[self.device.type]):
+        for indices in batches_by_size(sizes.argsort(kind="stable"), sizes, BATCH_TOKENS[self.device.type]):
             batch = collate([examples[index] for index in indices])
             mixed = torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
             with torch.no_grad(), mixed:
@@ -73,16 +73,6 @@ def _by_line(name: str, values: Any, batch: Batch) -> Iterator[Any]:
         return iter(values)
     counts = batch["src_words"] if name == "src" else batch["mt_words"] + (name == "gaps")
     return iter(np.split(values, counts.cumsum(0)[:-1].tolist()))
-
-
-def _find_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if name != "cpu" else []
-    choices = ["cpu", *["cuda"] * bool(gpus), *gpus]
-    if name not in choices:
-        raise InputError(f"device {name!r}: this machine has {', '.join(choices)}")
-    return torch.device(name)
 
 
 def _load_model(path: Path) -> QEModel:

@@ -75,10 +75,12 @@ class QEModel(BaseFairseqModel):
         return outputs
 
     def train(self, mode: bool = True) -> "QEModel":
-        """A frozen extractor has no dropout, though the trainer switches it on at every step."""
+        """A frozen part of the extractor has no dropout, though the trainer switches it on at every step."""
         super().train(mode)
-        if not any(parameter.requires_grad for parameter in self.extractor.parameters()):
-            self.extractor.eval()
+        for module in self.extractor.modules():
+            trained = [parameter.requires_grad for parameter in module.parameters()]
+            if trained and not any(trained):
+                module.eval()
         return self
 
     def load_state_dict(self, state_dict: dict[str, Tensor], strict: bool = True, **_: Any) -> Any:

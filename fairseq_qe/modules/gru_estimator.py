@@ -8,7 +8,8 @@ from torch.nn import functional
 
 from fairseq_qe.labels.layout import SCORES
 from fairseq_qe.modules.dropout import Dropout
-from fairseq_qe.modules.interface import Estimator, Features, Windows, pool_words
+from fairseq_qe.modules.heads import apply_heads, mean_state
+from fairseq_qe.modules.interface import Estimator, Features, Windows
 from fairseq_qe.modules.sequences import length_mask, reverse
 
 POOLINGS = ("mean", "ends")
@@ -75,27 +76,12 @@ class GRUEstimator(Estimator):
         src_lengths, mt_lengths = windows["src"]["lengths"] + 2, windows["mt"]["lengths"] + 2
         mt = self.gru(features.mt, mt_lengths)
         src = self.source(features.src, src_lengths, mt, mt_lengths) if self.source else mt
-        outputs = {}
-        for name, head in self.heads.items():
-            if name == "mt":
-                logits = pool_words(head(mt), windows["mt"])
-            elif name == "src":
-                logits = pool_words(head(src), windows["src"])
-            elif name == "gaps":
-                before = windows["mt"]["gap_places"]
-                logits = head(mt.flatten(0, 1)[torch.stack([before, before + 1], dim=1)].flatten(1))
-            elif self.pooling == "mean":
-                logits = head(torch.cat([_mean(mt, mt_lengths), _mean(src, src_lengths)], dim=-1))
-            else:
-                logits = head(_ends(mt, mt_lengths))
-            logits = logits.squeeze(-1).float()
-            outputs[name] = logits.sigmoid() if name == "hter" else logits
-        return outputs
-
-
-def _mean(states: Tensor, lengths: Tensor) -> Tensor:
-    weights = length_mask(lengths, states.size(1)) / lengths[:, None]
-    return (weights.to(states.dtype)[:, None] @ states).squeeze(1)
+        if self.pooling == "mean" and self.source:
+            sentence = torch.cat([mean_state(mt, mt_lengths), mean_state(src, src_lengths)], dim=-1)
+        else:
+            sentence = _ends(mt, mt_lengths)
+        logits = apply_heads(self.heads, Features(src, mt), sentence, windows)
+        return {name: x.sigmoid() if name == "hter" else x for name, x in logits.items()}
 
 
 def _ends(states: Tensor, lengths: Tensor) -> Tensor:

@@ -75,11 +75,13 @@ class Extractor(nn.Module):
     Attributes:
         codecs: The source's and the translation's.
         mt_columns: The width of each named block of the translation's features, in order.
+        pads: Whether padding costs it time, so that a training batch should hold lines of one length.
     """
 
     codecs: Sequence[Codec]
     src_width: int
     mt_columns: Mapping[str, int]
+    pads = True
 
 
 class Estimator(nn.Module):

@@ -73,14 +73,14 @@ class QualityEstimationTask(FairseqTask):
         else:
             model = self._model_to_train(args)
             self._check_selection()
-        self.codecs = model.extractor.codecs
+        self.codecs, self._pads = model.extractor.codecs, model.extractor.pads
         return model
 
     def _model_to_train(self, args: Namespace) -> QEModel:
         name = ARCH_MODEL_NAME_REGISTRY[args.arch]
         model_class = MODEL_REGISTRY[name]
         if not issubclass(model_class, QEModel):
-            raise InputError(f"--arch {args.arch} is not a QE model; try qe_predictor_estimator")
+            raise InputError(f"--arch {args.arch} is not a QE model; try qe_cross_encoder")
         outputs, da_range = self._training_labels()
         path, fine_tuning = starting_checkpoint(self.cfg)
         earlier = ModelSpec.from_checkpoint(read_checkpoint(path), path) if path else None
@@ -146,8 +146,13 @@ class QualityEstimationTask(FairseqTask):
         return criterion
 
     def load_dataset(self, split: str, combine: bool = False, **_: Any) -> None:
-        lines, shuffle = self.folder.lines(split, self.codecs), split == self.cfg.train_subset
-        self.datasets[split] = QEDataset(lines, self.codecs, self.spec.outputs, shuffle)
+        if shuffle := split == self.cfg.train_subset:
+            lines = self.folder.training_lines(split, self.cfg.valid_subset, self.codecs)
+        else:
+            lines = self.folder.lines(split, self.codecs)
+        self.datasets[split] = QEDataset(
+            lines, self.codecs, self.spec.outputs, shuffle, self._pads or not shuffle
+        )
         logger.info(f"{split}: {len(self.datasets[split]):,} lines")
 
     def has_sharded_data(self, split: str) -> bool:

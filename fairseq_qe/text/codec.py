@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from fairseq_qe.text.subwords import CONTROL_SYMBOLS, SubwordModel
 
 # A longer word, such as a URL, is read by its two ends, so that any word fits a model's positions.
 MAX_WORD_PIECES = 64
 
+_Items = TypeVar("_Items", str, list[str], list[int])
 _UNKNOWN = CONTROL_SYMBOLS.index("<unk>")
 _MOSES_ESCAPES = str.maketrans(
     {"&": "&amp;", "|": "&#124;", "<": "&lt;", ">": "&gt;", "'": "&apos;", '"': "&quot;"}
@@ -21,6 +22,15 @@ class Encoded(NamedTuple):
 
     ids: Sequence[int]
     word_lengths: Sequence[int]
+
+    @classmethod
+    def from_words(cls, words: Sequence[Sequence[int]]) -> "Encoded":
+        return cls([i for word in words for i in word], list(map(len, words)))
+
+
+def both_ends(items: _Items, limit: int) -> _Items:
+    """At most ``limit`` items, without the middle ones."""
+    return items if len(items) <= limit else items[: limit // 2] + items[limit // 2 - limit :]
 
 
 class Codec(Protocol):
@@ -51,17 +61,13 @@ class DictionaryCodec:
         return type(self), (self.subwords, self.symbols, self.max_tokens)
 
     def encode(self, words: Sequence[str]) -> Encoded:
-        pieces = list(map(self._word_ids, words))
-        return Encoded([i for word in pieces for i in word], list(map(len, pieces)))
+        return Encoded.from_words(list(map(self._word_ids, words)))
 
     def knows(self, character: str) -> bool:
         return character in self._characters
 
     def _encode_word(self, word: str) -> tuple[int, ...]:
         limit = min(MAX_WORD_PIECES, self.max_tokens)
-        if len(word) > 32 * limit:
-            word = word[: 16 * limit] + word[-16 * limit :]
-        pieces = self._split(word.translate(_MOSES_ESCAPES) if self._escaped else word)
-        if len(pieces) > limit:
-            del pieces[limit // 2 : limit // 2 - limit]
+        word = both_ends(word, 32 * limit)
+        pieces = both_ends(self._split(word.translate(_MOSES_ESCAPES) if self._escaped else word), limit)
         return tuple(self._index.get(piece, _UNKNOWN) for piece in pieces) or (_UNKNOWN,)

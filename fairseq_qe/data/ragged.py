@@ -1,0 +1,20 @@
+"""Compact storage for a data set."""
+
+from array import array
+from collections.abc import Iterable
+from typing import Any
+
+
+class Ragged:
+    """Rows of numbers in one flat array: a few bytes a value, and nothing for a data worker to copy."""
+
+    def __init__(self, typecode: str) -> None:
+        self._values: Any = array(typecode)
+        self._ends = array("q", [0])
+
+    def append(self, row: Iterable[float]) -> None:
+        self._values.extend(row)
+        self._ends.append(len(self._values))
+
+    def __getitem__(self, index: int) -> Any:
+        return self._values[self._ends[index] : self._ends[index + 1]]

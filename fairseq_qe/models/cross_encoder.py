@@ -1,0 +1,41 @@
+"""The cross-encoder: one multilingual encoder over the translation and its source."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from fairseq.models import register_model, register_model_architecture
+from torch import Tensor
+
+from fairseq_qe.compat.options import set_defaults
+from fairseq_qe.models.encoder_model import ENCODER_HELP, EncoderModel, encoder_defaults
+from fairseq_qe.models.spec import ModelSpec
+from fairseq_qe.modules.hub_extractors import CrossExtractor
+from fairseq_qe.text.languages import LanguagePair
+
+
+@register_model("qe_cross_encoder")
+class CrossEncoder(EncoderModel):
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        parser.add_argument("--encoder", metavar="NAME", help=ENCODER_HELP)
+        super().add_args(parser)
+
+    @classmethod
+    def describe(
+        cls, args: Namespace, pairs: Sequence[LanguagePair]
+    ) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        files, weights = cls.read_encoder(args.encoder, args, "encoder")
+        return {"encoder": files, **cls.shape(args)}, weights
+
+    @classmethod
+    def from_spec(cls, spec: ModelSpec, args: Namespace | None = None) -> "CrossEncoder":
+        extractor = CrossExtractor(*cls.build_encoder(spec, "encoder", args, texts=2))
+        return cls(spec, extractor, cls.build_heads(spec, extractor, args, difference=False))
+
+
+@register_model_architecture("qe_cross_encoder", "qe_cross_encoder")
+def qe_cross_encoder(args: Namespace) -> None:
+    set_defaults(args, encoder="FacebookAI/xlm-roberta-base", mix_layers=True, score_from_tags=True)
+    set_defaults(args, train_embeddings=False, layer_lr_decay=0.9)
+    encoder_defaults(args)

@@ -1,0 +1,93 @@
+"""What the QE systems on pretrained encoders share: their options, and how they are fine-tuned."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from typing import Any
+
+from torch import Tensor
+
+from fairseq_qe.compat.options import set_defaults
+from fairseq_qe.errors import InputError
+from fairseq_qe.models.hub_files import EncoderFiles, build_model, max_positions, parse_config, read_encoder
+from fairseq_qe.models.qe_model import QEModel
+from fairseq_qe.models.spec import ModelSpec
+from fairseq_qe.modules.hub_encoder import Frame, HubEncoder
+from fairseq_qe.modules.interface import Extractor
+from fairseq_qe.modules.linear_estimator import LinearEstimator
+from fairseq_qe.optim.adam import scale_learning_rate
+from fairseq_qe.text.hub_codec import MarkedCodec
+
+ENCODER_HELP = "a Hugging Face name or folder, or a checkpoint of electra_pretraining"
+
+
+class EncoderModel(QEModel):
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("--encoder-layers", type=int, metavar="N", help="keep only the lowest N layers")
+        add("--mix-layers", action=BooleanOptionalAction, help="average all layers, not the last alone")
+        add("--score-from-tags", action=BooleanOptionalAction, help="the sentence heads read the tags too")
+        add("--freeze-encoder", action="store_true", help="train the heads alone")
+        add("--freeze-layers", type=int, metavar="N", help="leave the lowest N layers as they are")
+        add("--train-embeddings", action=BooleanOptionalAction, help="fine-tune the word embeddings too")
+        add("--layer-lr-decay", type=float, metavar="F", help="a layer's rate over that of the one above")
+        add("--head-lr", type=float, metavar="LR", help="the peak rate of all that is not pretrained")
+        add("--dropout", type=float, metavar="P")
+
+    @staticmethod
+    def read_encoder(name: str, args: Namespace, prefix: str) -> tuple[EncoderFiles, dict[str, Tensor]]:
+        files, weights = read_encoder(name, args.encoder_layers)
+        return files, {f"extractor.{prefix}.model.{key}": value for key, value in weights.items()}
+
+    @staticmethod
+    def shape(args: Namespace) -> dict[str, Any]:
+        return {"mix_layers": args.mix_layers, "score_from_tags": args.score_from_tags}
+
+    @staticmethod
+    def build_encoder(
+        spec: ModelSpec, key: str, args: Namespace | None, texts: int
+    ) -> tuple[HubEncoder, MarkedCodec]:
+        """The encoder that ``spec.network[key]`` describes. Its positions are shared by ``texts`` texts."""
+        files: EncoderFiles = spec.network[key]
+        model = build_model(parse_config(files["config"]), dropout=args.dropout if args else 0.0)
+        vocabulary = files["vocabulary"]
+        frame = Frame(*vocabulary["frame"])
+        if getattr(model.config, "type_vocab_size", 0) <= frame.second_type:
+            frame = frame._replace(second_type=0)
+        room = (max_positions(model) - 2 - (texts - 1) * len(frame.middle)) // texts
+        encoder = HubEncoder(model, frame, spec.network["mix_layers"])
+        if args:
+            _plan_training(encoder, args)
+        return encoder, MarkedCodec(vocabulary["tokenizer"], vocabulary["unknown"], room)
+
+    @staticmethod
+    def build_heads(
+        spec: ModelSpec, extractor: Extractor, args: Namespace | None, difference: bool
+    ) -> LinearEstimator:
+        widths = extractor.src_width, sum(extractor.mt_columns.values())
+        dropout = args.dropout if args else 0.0
+        estimator = LinearEstimator(
+            spec.outputs, *widths, difference, spec.network["score_from_tags"], dropout
+        )
+        if args:
+            scale_learning_rate(estimator.parameters(), args.head_lr / args.lr[0])
+        return estimator
+
+
+def _plan_training(encoder: HubEncoder, args: Namespace) -> None:
+    """Freeze what is not to be trained, and give each of the rest its rate."""
+    frozen = encoder.layers if args.freeze_encoder else args.freeze_layers
+    if not 0 <= frozen <= encoder.layers:
+        raise InputError(f"--freeze-layers {frozen}: the encoder has {encoder.layers} layers")
+    if not 0 < args.layer_lr_decay <= 1:
+        raise InputError(f"--layer-lr-decay {args.layer_lr_decay}: expected a number above 0, and at most 1")
+    scale_learning_rate(encoder.parameters(recurse=False), args.head_lr / args.lr[0])
+    words = encoder.model.get_input_embeddings().weight
+    for depth, parameter in encoder.depths():
+        scale_learning_rate([parameter], args.layer_lr_decay ** (encoder.layers - depth))
+        is_frozen = (frozen > 0 and depth <= frozen) or (parameter is words and not args.train_embeddings)
+        parameter.requires_grad_(not is_frozen)
+    encoder.marks_in.requires_grad_(frozen == 0)  # Or the frozen layers would need a backward pass.
+
+
+def encoder_defaults(args: Namespace) -> None:
+    set_defaults(args, encoder_layers=None, freeze_encoder=False, freeze_layers=0, head_lr=5e-4, dropout=0.1)

@@ -1,0 +1,60 @@
+"""Linear heads, for extractors whose features need no more reading."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from fairseq_qe.labels.layout import SCORES, TAGS
+from fairseq_qe.modules.dropout import Dropout
+from fairseq_qe.modules.heads import apply_heads, mean_state, tag_rows
+from fairseq_qe.modules.interface import Estimator, Features, Windows
+
+
+class LinearEstimator(Estimator):
+    """The sentence heads read both sides' mean states, u and v.
+
+    Args:
+        difference: They read ``abs(u - v)`` too. A source of another width is projected for it.
+        from_tags: They also read the log-odds of the share of BAD tags that the other heads expect.
+            HTER starts as that share of the words, and learns how it differs.
+    """
+
+    def __init__(
+        self,
+        outputs: Sequence[str],
+        src_width: int,
+        mt_width: int,
+        difference: bool,
+        from_tags: bool,
+        dropout: float,
+    ) -> None:
+        super().__init__()
+        self.difference, self.dropout = difference, Dropout(dropout)
+        scores, tags = ([name for name in outputs if name in kind] for kind in (SCORES, TAGS))
+        projects = scores and src_width != mt_width
+        self.projection = nn.Linear(src_width, mt_width) if projects else nn.Identity()
+        widths = dict.fromkeys(SCORES, (2 + difference) * mt_width)
+        widths |= {"mt": mt_width, "gaps": 2 * mt_width, "src": src_width}
+        self.heads = nn.ModuleDict({name: nn.Linear(widths[name], 1) for name in outputs})
+        for parameter in self.heads.parameters():
+            nn.init.zeros_(parameter)
+        self._links = [(score, tag) for score in scores for tag in tags if from_tags]
+        self.links = nn.ParameterDict(
+            {
+                f"{score}_{tag}": torch.full((1,), float((score, tag) == ("hter", "mt")))
+                for score, tag in self._links
+            }
+        )
+
+    def forward(self, features: Features, windows: Windows) -> dict[str, Tensor]:
+        src, mt = (self.dropout(states) for states in features)
+        u = self.projection(mean_state(src, windows["src"]["lengths"] + 2))
+        v = mean_state(mt, windows["mt"]["lengths"] + 2)
+        sentence = [u, v, (u - v).abs()] if self.difference and u.shape == v.shape else [u, v]
+        logits = apply_heads(self.heads, Features(src, mt), torch.cat(sentence, dim=-1), windows)
+        for score, tag in self._links:
+            rows, zeros = tag_rows(tag, windows), torch.zeros_like(logits[score])
+            bad, ok = (zeros.index_add(0, rows, (sign * logits[tag]).sigmoid()) for sign in (1, -1))
+            logits[score] = logits[score] + self.links[f"{score}_{tag}"] * ((bad + 0.5) / (ok + 0.5)).log()
+        return {name: x.sigmoid() if name == "hter" else x for name, x in logits.items()}
