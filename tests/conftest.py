@@ -1,3 +1,4 @@
+import os
 import shutil
 from types import SimpleNamespace
 
@@ -5,10 +6,12 @@ import pytest
 from hypothesis import settings
 
 import fairseq_qe
+from encoders import write_encoders
 from fairseq_qe.cli.main import main
 from fairseq_qe.demo.corpus import write_corpus
-from support import QE, TINY, lines, train, write
+from support import ELECTRA, QE, TINY, lines, on_encoders, train, write
 
+os.environ["HF_HUB_OFFLINE"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
@@ -50,3 +53,39 @@ def trained(corpus, predictor, tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(trained):
     return fairseq_qe.load(trained.path, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def encoders(corpus, tmp_path_factory):
+    """A folder with a tiny Hugging Face model of each family, by its name."""
+    folder = tmp_path_factory.mktemp("encoders")
+    text = [line for lang in ("en", "de") for line in lines(corpus.folder / f"parallel/train.{lang}")]
+    write_encoders(folder, text)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def checkpoints(corpus, encoders, trained, tmp_path_factory):
+    """A checkpoint of each QE system. The encoders that they were trained from are deleted."""
+    found, inputs = {"qe_predictor_estimator": trained.path}, tmp_path_factory.mktemp("inputs") / "encoders"
+    shutil.copytree(encoders, inputs)
+    for arch in ("qe_cross_encoder", "qe_electra"):
+        folder = tmp_path_factory.mktemp(arch)
+        train(corpus.qe, folder, f"{on_encoders(arch, inputs)} --max-epoch 2")
+        found[arch] = folder / "checkpoint_last.pt"
+    shutil.rmtree(inputs)
+    return found
+
+
+@pytest.fixture(scope="session", params=["qe_predictor_estimator", "qe_cross_encoder", "qe_electra"])
+def system(request, checkpoints):
+    path = checkpoints[request.param]
+    return SimpleNamespace(path=path, model=fairseq_qe.load(path, device="cpu"))
+
+
+@pytest.fixture(scope="session")
+def electra(corpus, tmp_path_factory):
+    """ELECTRA, pre-trained from scratch on the corpus's German."""
+    folder = tmp_path_factory.mktemp("electra")
+    log = train(corpus.folder / "parallel", folder, f"{ELECTRA} --max-epoch 6")
+    return SimpleNamespace(path=folder / "checkpoint_last.pt", log=log)

@@ -19,6 +19,17 @@ TINY = (
 )
 TRAIN = "--num-workers 0 --no-epoch-checkpoints --log-format json --batch-size 32 --lr 3e-3"
 QE = "--task quality_estimation --arch qe_predictor_estimator --estimator-dim 12"
+ELECTRA = (
+    "--task electra_pretraining --arch electra_small --lang de --vocabulary-size 200 --encoder-layers 2 "
+    "--generator-layers 1 --encoder-dim 32 --generator-dim 24 --embedding-dim 16"
+)
+
+
+def on_encoders(arch, folder, langs="en-de"):
+    """The options of a QE system on the tiny encoders."""
+    names = f"--src-encoder {folder}/electra --mt-encoder {folder}/bert"
+    names = names if arch == "qe_electra" else f"--encoder {folder}/xlm-roberta"
+    return f"--task quality_estimation --arch {arch} --langs {langs} {names} --head-lr 1e-2"
 
 
 class _Lines(logging.Handler):

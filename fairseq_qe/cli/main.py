@@ -18,6 +18,8 @@ COMMANDS = {
     "score": "score translations with a QE model",
     "evaluate": "compare scores with gold labels, by WMT's metrics",
     "label": "make HTER and OK/BAD tags from post-edits",
+    "pseudo": "make QE data by putting errors into correct text",
+    "export": "write a pre-trained encoder as a Hugging Face folder",
     "prepare": "turn raw parallel text into fairseq's binaries",
     "segment": "cut raw text into words",
     "demo": "train and use a tiny model on a generated corpus",

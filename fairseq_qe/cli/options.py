@@ -2,6 +2,8 @@
 
 import argparse
 
+from fairseq_qe.errors import InputError
+from fairseq_qe.labels.layout import parse_number
 from fairseq_qe.text.segmenters import SEGMENTER_NAMES
 
 
@@ -15,6 +17,36 @@ def whole_number(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
     return int(text)
+
+
+def positive_number(text: str) -> float:
+    if _number(text) <= 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+    return _number(text)
+
+
+def share(text: str) -> float:
+    if not 0 <= _number(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share from 0 to 1, such as 0.05")
+    return _number(text)
+
+
+def _number(text: str) -> float:
+    try:
+        return parse_number(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if there is one)"
+    )
+
+
+def check_tokenized(args: argparse.Namespace) -> None:
+    if args.tokenized and (args.src_segmenter or args.mt_segmenter):
+        raise InputError("--tokenized text is not cut again: leave out the segmenter")
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,6 @@ from tqdm import tqdm
 
 import fairseq_qe
 from fairseq_qe.cli import options
-from fairseq_qe.errors import InputError
 from fairseq_qe.inference.wmt_files import wmt_columns
 from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.lines import count_aligned, display_name, read_aligned
@@ -32,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_out(parser)
     add("--wmt", metavar="PREFIX", help="also write WMT's plain files: PREFIX.hter, PREFIX.tags and so on")
     add("--precision", choices=["fp32", "bf16", "fp16"], default="fp32", help="default: %(default)s")
-    add("--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    options.add_device(parser)
     add("-q", "--quiet", action="store_true", help="show no progress bar")
     options.add_segmenters(parser, "the model's")
     options.add_encoding(parser)
@@ -41,8 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.langs is not None:
         LanguagePair.parse(args.langs)
-    if args.tokenized and (args.src_segmenter or args.mt_segmenter):
-        raise InputError("--tokenized text is not cut again: leave out the segmenter")
+    options.check_tokenized(args)
     paths = [args.src, args.mt]
     total = count_aligned(paths, args.encoding)
     scorer = fairseq_qe.load(

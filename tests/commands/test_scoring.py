@@ -18,7 +18,8 @@ ODD = ["@@", "<unk>", "</s>", "<pad>", "[SEP]", "😀", "\u200b", "x" * 1000, "z
 TEXT = st.lists(st.sampled_from([*ODD, " ", " ", "\t", "\u3000", "\u2028", "\x0c"]) | st.text(max_size=4))
 
 
-def test_raw_text_is_scored_after_the_data_and_predictor_are_gone(model):
+def test_raw_text_is_scored_after_the_data_and_pretrained_files_are_gone(system):
+    model = system.model
     (estimate,) = model.score([SRC], ["  zwei Hunde,\u00a0sehen."], langs="en-de")
     assert estimate.mt.words == ["zwei", "Hunde", ",", "sehen", "."]
     assert estimate.mt.offsets == [(2, 6), (7, 12), (12, 13), (14, 19), (19, 20)]
@@ -26,7 +27,8 @@ def test_raw_text_is_scored_after_the_data_and_predictor_are_gone(model):
     assert 0 < estimate.hter < 1
 
 
-def test_a_line_scores_the_same_alone_and_in_a_batch(model, corpus):
+def test_a_line_scores_the_same_alone_and_in_a_batch(system, corpus):
+    model = system.model
     src = [*corpus.src[:4], "two dogs .", " ".join(corpus.src[:12]), " ".join(corpus.src), corpus.src[0], ""]
     mt = [*corpus.mt[:4], "zwei Hunde .", " ".join(corpus.mt[:12]), " ".join(corpus.mt), corpus.mt[1], "zwei"]
     together, backwards = model.score(src, mt), model.score(src[::-1], mt[::-1])[::-1]
@@ -36,7 +38,8 @@ def test_a_line_scores_the_same_alone_and_in_a_batch(model, corpus):
 
 
 @given(TEXT.map("".join), TEXT.map("".join), st.booleans())
-def test_every_word_of_any_text_has_one_tag(model, src, mt, tokenized):
+def test_every_word_of_any_text_has_one_tag(system, src, mt, tokenized):
+    model = system.model
     (estimate,) = model.score([src.lstrip("\ufeff")], [mt.lstrip("\ufeff")], tokenized=tokenized)
     for text, side in ((src.lstrip("\ufeff"), estimate.src), (mt.lstrip("\ufeff"), estimate.mt)):
         assert "".join(side.words) == "".join(text.split())
@@ -46,7 +49,8 @@ def test_every_word_of_any_text_has_one_tag(model, src, mt, tokenized):
     assert 0 <= estimate.hter <= 1
 
 
-def test_empty_sides(model, corpus):
+def test_empty_sides(system, corpus):
+    model = system.model
     no_mt, no_src, neither = model.score([SRC, " ", ""], ["", MT, "\t"])
     assert (no_mt.hter, no_mt.mt.words, no_mt.gaps.tags) == (1, [], ["BAD"])
     assert no_mt.da == pytest.approx(min(map(float, lines(corpus.qe / "train.da"))))
@@ -55,7 +59,8 @@ def test_empty_sides(model, corpus):
     assert model.score([], []) == []
 
 
-def test_a_long_line_is_scored_whole(model):
+def test_a_long_line_is_scored_whole(system):
+    model = system.model
     src, mt = " ".join([SRC] * 400), " ".join([MT] * 400)
     whole, other_end = model.score([src, src], [mt, mt.removesuffix(MT) + "Hüte Hüte Hüte rote rote rote."])
     assert len(whole.mt.tags) == len(whole.src.tags) == 2800

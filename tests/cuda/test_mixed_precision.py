@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 import torch
+from transformers import AutoModelForMaskedLM
 
 import fairseq_qe
 from fairseq_qe.models.checkpoint import read_checkpoint
-from support import QE, TINY, fairseq, logged, numbers, train
+from fairseq_qe.pseudo.generator import Generator
+from support import ELECTRA, QE, TINY, fairseq, logged, numbers, on_encoders, train
 
 NEEDS_GPU = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
+SYSTEMS = ["qe_predictor_estimator", "qe_cross_encoder", "qe_electra"]
 MODES = [
     pytest.param("cuda", "--fp16 --fp16-init-scale 4", marks=NEEDS_GPU),
     pytest.param("cuda", "--amp --amp-init-scale 4", marks=NEEDS_GPU),
@@ -18,14 +21,18 @@ MODES = [
 
 
 @pytest.mark.parametrize(("device", "flags"), MODES)
-@pytest.mark.parametrize("task", ["translation", "qe_predictor", "quality_estimation"])
-def test_training_resumes_and_follows_fp32(corpus, predictor, tmp_path, task, device, flags):
+@pytest.mark.parametrize("task", ["translation", "qe_predictor", "electra_pretraining", *SYSTEMS])
+def test_training_resumes_and_follows_fp32(corpus, predictor, encoders, tmp_path, task, device, flags):
     data, cpu = corpus.bin, device == "cpu"
     options = f"--task {task} --arch transformer_dlcl_small {TINY} --dropout 0 --optimizer qe_adam"
-    if task == "quality_estimation":
+    if task == "qe_predictor_estimator":
         data = corpus.qe
         options = f"{QE} --langs en-de --predictor {predictor} --predictor-lr 3e-4"
         options += " --predictor-dropout 0 --estimator-dropout 0"
+    elif task in SYSTEMS:
+        data, options = corpus.qe, f"{on_encoders(task, encoders)} --dropout 0"
+    elif task == "electra_pretraining":
+        data, options = corpus.folder / "parallel", f"{ELECTRA} --dropout 0"
     full = logged(train(data, tmp_path / "fp32", f"{options} --max-update 8", cpu))
     start = logged(train(data, tmp_path / "half", f"{options} {flags} --max-update 4", cpu))
     half = logged(train(data, tmp_path / "half", f"{options} {flags} --max-update 8", cpu))
@@ -34,18 +41,28 @@ def test_training_resumes_and_follows_fp32(corpus, predictor, tmp_path, task, de
 
     paths = [tmp_path / name / "checkpoint_last.pt" for name in ("fp32", "half")]
     assert read_checkpoint(paths[1])["optimizer_history"][-1]["num_updates"] == 8
-    if task == "quality_estimation":
+    if task in SYSTEMS:
         scores = [fairseq_qe.load(path, device=device).score(corpus.src, corpus.mt) for path in paths]
         np.testing.assert_allclose(*(np.concatenate(list(map(numbers, s))) for s in scores), atol=0.05)
-    else:
+    elif task != "electra_pretraining":
         options = f"{data} --task {task} --path {paths[1]} --gen-subset valid --beam 2 --max-len-b 5 --fp16"
         assert sum(line.startswith("H-") for line in fairseq("generate", options, cpu)) == len(corpus.src)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-3), ("fp16", 0.01), ("bf16", 0.01)])
-def test_scores_follow_fp32_on_the_cpu(trained, model, corpus, device, precision, tolerance):
+def test_scores_follow_fp32_on_the_cpu(system, corpus, device, precision, tolerance):
     src, mt = [*corpus.src, " ".join(corpus.src), ""], [*corpus.mt, " ".join(corpus.mt), "zwei"]
-    estimates = fairseq_qe.load(trained.path, device=device, precision=precision).score(src, mt)
-    for estimate, expected in zip(estimates, model.score(src, mt), strict=True):
+    estimates = fairseq_qe.load(system.path, device=device, precision=precision).score(src, mt)
+    for estimate, expected in zip(estimates, system.model.score(src, mt), strict=True):
         np.testing.assert_allclose(numbers(estimate), numbers(expected), atol=tolerance)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
+def test_the_generator_follows_transformers(encoders, device):
+    row, places = list(range(5, 25)), [0, 7, 19]
+    generator = Generator(str(encoders / "bert"), device)
+    framed = torch.tensor([[generator.frame.start, *row, generator.frame.end]])
+    expected = AutoModelForMaskedLM.from_pretrained(encoders / "bert")(framed).logits[0, 1:-1][places]
+    found = list(generator.logits([row[:3], row], [[], places]))
+    torch.testing.assert_close(torch.stack(found), expected, atol=1e-3, rtol=0)

@@ -20,8 +20,10 @@ FACTORIES = {torch.arange, torch.empty, torch.eye, torch.full, torch.linspace, t
 FACTORIES |= {torch.as_tensor, torch.tensor, torch.rand, torch.randint, torch.randn, torch.randperm}
 
 
-@pytest.fixture(params=["translation", "qe_predictor", "quality_estimation"])
-def step(request, trained, corpus):
+@pytest.fixture(
+    params=["translation", "qe_predictor", "qe_predictor_estimator", "qe_cross_encoder", "qe_electra"]
+)
+def step(request, trained, checkpoints, corpus):
     """A model, and a function from it to its training loss."""
     model = Runner(trained.path, "cpu", "fp32").model.train()
     dictionary = model.extractor.predictor.decoder.dictionary
@@ -34,12 +36,13 @@ def step(request, trained, corpus):
     if request.param == "qe_predictor":
         sample = {"net_input": {"src_tokens": source}, "target": target, "ntokens": 5}
         return model.extractor.predictor, lambda m: PredictorLoss(task, 0.1)(m, sample)[0]
+    model = Runner(checkpoints[request.param], "cpu", "fp32").model.train()
     lines = list(read_labelled(str(corpus.qe / "dev")))[:3]
     lines[0].mt, lines[0].src, lines[0].tags = lines[0].mt * 40, lines[0].src * 40, {}
     lines[1].mt, lines[1].tags = [], {}
     sample = QEDataset(lines, model.extractor.codecs, model.spec.outputs, False).collater([0, 1, 2])
     assert len(sample["net_input"]["window_lines"]) > 3
-    return model, lambda m: QELoss(QELossConfig(), task)(m, sample)[0]
+    return model, lambda m: QELoss(QELossConfig(rank_weight=1, bad_weight=2), task)(m, sample)[0]
 
 
 def run(model, loss_of, native_bf16=False):

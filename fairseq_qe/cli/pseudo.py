@@ -1,0 +1,77 @@
+"""Make QE data, with HTER and tags, by putting errors into post-edits, references or translations."""
+
+import argparse
+import logging
+
+from fairseq_qe.cli import options
+from fairseq_qe.errors import InputError
+from fairseq_qe.pseudo.gross import GROSS_ERRORS
+from fairseq_qe.pseudo.pipeline import Settings, write_pseudo
+from fairseq_qe.pseudo.profile import profile_table
+from fairseq_qe.text.languages import LanguagePair
+from fairseq_qe.text.segmenters import check_segmenter, default_segmenter
+from fairseq_qe.text.workers import usable_cores
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-l", "--langs", required=True, metavar="SRC-TGT", help="language pair, such as en-zh")
+    add("--src", required=True, metavar="FILE", help="the sources")
+    add("--pe", "--ref", required=True, metavar="FILE", help="their post-edits, or any correct translations")
+    add("--mt", metavar="FILE", help="machine translations to start from (default: start from --pe)")
+    add("--like", metavar="PREFIX", help="the real set to imitate: PREFIX.mt and PREFIX.pe, tokenised")
+    add("-o", "--out", required=True, metavar="PREFIX", help="of PREFIX.src, .mt, .pe, .hter and .tags")
+    add(
+        "--generator",
+        default="FacebookAI/xlm-roberta-base",
+        metavar="NAME",
+        help="a masked language model: a Hugging Face name or folder, or a checkpoint of "
+        "electra_pretraining (default: %(default)s)",
+    )
+    add(
+        "--mode",
+        choices=("imitate", "argmax"),
+        default="imitate",
+        help="match the errors of --like, or take the likeliest token everywhere (default: imitate)",
+    )
+    add("--temperature", type=options.positive_number, default=1.0, metavar="T", help="default: 1")
+    add("--gross", type=options.share, default=0.0, metavar="SHARE", help="of lines with a gross error")
+    add("--gross-kinds", nargs="+", choices=GROSS_ERRORS, default=list(GROSS_ERRORS), help="default: all")
+    add("--copies", type=options.positive_int, default=1, metavar="N", help="lines to make of each line")
+    add("--seed", type=options.whole_number, default=1, metavar="N", help="default: 1")
+    add("--jobs", type=options.positive_int, default=usable_cores(), metavar="N", help="default: all cores")
+    add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
+    options.add_segmenters(parser, "jieba for zh, else moses")
+    options.add_device(parser)
+    options.add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.mode == "imitate" and not args.like:
+        raise InputError("name the real set to imitate with --like PREFIX, or give --mode argmax")
+    options.check_tokenized(args)
+    langs, given = LanguagePair.parse(args.langs), (args.src_segmenter, args.mt_segmenter)
+    segmenters = [
+        "whitespace" if args.tokenized else check_segmenter(name or default_segmenter(language))
+        for name, language in zip(given, langs, strict=True)
+    ]
+    settings = Settings(
+        langs=langs,
+        files=[args.src, args.pe, *([args.mt] if args.mt else [])],
+        segmenters=segmenters,
+        encoding=args.encoding,
+        generator=args.generator,
+        device=args.device,
+        like=args.like,
+        argmax=args.mode == "argmax",
+        temperature=args.temperature,
+        gross=args.gross,
+        gross_kinds=args.gross_kinds,
+        copies=args.copies,
+        seed=args.seed,
+        jobs=args.jobs,
+    )
+    print(profile_table(write_pseudo(settings, args.out)))
+    logger.info(f"wrote {args.out}.src, .mt, .pe, .hter and .tags")

@@ -1,0 +1,1 @@
+"""Making QE data by putting errors into correct text."""

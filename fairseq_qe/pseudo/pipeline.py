@@ -1,0 +1,146 @@
+"""From parallel text to a labelled data set, a chunk at a time.
+
+Workers plan and label; this process runs the generator. Each chunk has a seed of its own, so the result
+does not depend on the number of workers.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from random import Random
+
+from tqdm import tqdm
+
+from fairseq_qe.errors import InputError
+from fairseq_qe.labels.layout import data_files
+from fairseq_qe.labels.writer import prefixed, read_words
+from fairseq_qe.pseudo.profile import Profile
+from fairseq_qe.pseudo.steps import SUFFIXES, Chunk, Planner, Reader, Row, label, measure
+from fairseq_qe.pseudo.text import Draft
+from fairseq_qe.text.languages import LanguagePair
+from fairseq_qe.text.lines import can_reread, display_name, find_file, read_aligned
+from fairseq_qe.text.output import open_outputs
+from fairseq_qe.text.scripts import SAMPLE_LINES, ScriptCheck
+from fairseq_qe.text.workers import Workers, in_chunks
+
+_CHUNK_LINES = 256
+# New words are drawn from the start of the input, and from the real set.
+_LEXICON_LINES, _LEXICON_CHARS = 20_000, 5_000_000
+
+Rewrite = Callable[[Sequence[Draft], Random], list[Draft]]
+
+
+@dataclass
+class Settings:
+    """
+    Attributes:
+        files: The sources, the post-edits and, to start from them, the translations.
+        segmenters: Of the source and the target.
+        like: The prefix of a real set.
+        argmax: Rewrite as the paper does. Otherwise imitate ``like``.
+        gross: The share of lines that get one of ``gross_kinds``.
+    """
+
+    langs: LanguagePair
+    files: Sequence[str]
+    segmenters: Sequence[str]
+    encoding: str
+    generator: str
+    device: str
+    like: str | None
+    argmax: bool
+    temperature: float
+    gross: float
+    gross_kinds: Sequence[str]
+    copies: int
+    seed: int
+    jobs: int
+
+
+def write_pseudo(settings: Settings, prefix: str) -> dict[str, Profile]:
+    """Write a data set. Return the profiles of the real set, of the new lines, and of the gross errors."""
+    real_files, outputs = _real_files(settings.like), prefixed(prefix, SUFFIXES)
+    for stale in set(data_files(prefix).values()) - set(outputs):
+        raise InputError(f"{stale}: would be taken for a part of the new set; remove it or change --out")
+    names = [display_name(path) for path in settings.files]
+    reader = Reader(names, list(zip(settings.segmenters, settings.langs, strict=True)))
+    profiles = {name: Profile() for name in ("real", "pseudo", "gross")}
+    with open_outputs(outputs, [*settings.files, *real_files]) as files, Workers(settings.jobs) as workers:
+        total = sum(1 for _ in _rows(settings, reader)) if can_reread(settings.files) else None
+        rows, words = _rows(settings, reader), Counter[str]()
+        head = _head(rows)
+        if not head:
+            raise InputError(f"{names[0]}: is empty")
+        if real_files:
+            pairs = in_chunks(read_words(real_files, settings.encoding), _CHUNK_LINES)
+            for edits, length, mt in chain.from_iterable(workers.map(measure, pairs)):
+                if length:
+                    profiles["real"].add(edits, length)
+                words.update(mt)
+            if not profiles["real"].lines:
+                raise InputError(f"{real_files[1]}: is empty")
+        if not settings.argmax:
+            for counts in workers.map(reader.count_words, in_chunks(head, _CHUNK_LINES)):
+                words.update(counts)
+        rewrite = _rewriter(settings, words, head)
+        planner = Planner(reader, profiles["real"].shares(), settings.gross, settings.gross_kinds)
+        plans = workers.map(planner, _chunks(settings, chain(head, rows), profiles["real"]))
+        drafts = (rewrite(plan, Random(f"{settings.seed} words {n}")) for n, plan in enumerate(plans))
+        lines = chain.from_iterable(workers.map(label, drafts))
+        for line in tqdm(lines, total=total and total * settings.copies, unit=" lines", disable=None):
+            for file, cell in zip(files, line.cells, strict=True):
+                file.write(cell + "\n")
+            profiles["gross" if line.gross else "pseudo"].add(line.edits, line.words)
+    return profiles
+
+
+def _real_files(prefix: str | None) -> list[str]:
+    paths = [f"{prefix}.{suffix}" for suffix in ("mt", "pe") if prefix]
+    for path in paths:
+        if not find_file(path):
+            raise InputError(f"{path}: no such file; --like needs a set's translations and post-edits")
+    return [find_file(path) or path for path in paths]
+
+
+def _rows(settings: Settings, reader: Reader) -> Iterator[Row]:
+    rows = read_aligned(settings.files, settings.encoding)
+    first = list(islice(rows, SAMPLE_LINES))
+    for column, name in enumerate(reader.names[1:], 1):
+        check = ScriptCheck(settings.langs, [reader.names[0], name], settings.segmenters[1] == "whitespace")
+        check.checked((row[0], row[column]) for row in first)
+    for row in enumerate(chain(first, rows), 1):
+        reader.check(row)
+        yield row
+
+
+def _head(rows: Iterator[Row]) -> list[Row]:
+    head, size = [], 0
+    for row in rows:
+        head.append(row)
+        size += sum(map(len, row[1]))
+        if len(head) >= _LEXICON_LINES or size >= _LEXICON_CHARS:
+            break
+    return head
+
+
+def _rewriter(settings: Settings, words: Counter[str], head: Sequence[Row]) -> Rewrite:
+    from fairseq_qe.pseudo.argmax import Rewriter  # These load torch, so the input is checked first.
+    from fairseq_qe.pseudo.generator import Generator
+    from fairseq_qe.pseudo.sampling import Sampler
+
+    generator = Generator(settings.generator, settings.device)
+    names = [display_name(path) for path in settings.files[:2]]
+    check = ScriptCheck(settings.langs, names, vocabularies=[bool, generator.codec.knows])
+    check.checked(row[:2] for _, row in head)
+    return Rewriter(generator) if settings.argmax else Sampler(generator, words, settings.temperature)
+
+
+def _chunks(settings: Settings, rows: Iterable[Row], real: Profile) -> Iterator[Chunk]:
+    """Each chunk's real lines are spread evenly over the range of HTER, so that few lines match it too."""
+    repeated = (row for row in rows for _ in range(settings.copies))
+    for number, chunk in enumerate(in_chunks(repeated, _CHUNK_LINES)):
+        random = Random(f"{settings.seed} models {number}")
+        quantiles = [(rank + random.random()) / len(chunk) for rank in range(len(chunk))]
+        models = [] if settings.argmax else real.at_quantiles(quantiles)
+        yield Chunk(f"{settings.seed} edits {number}", chunk, models)

@@ -1,0 +1,65 @@
+"""Work on a stream in several processes, in order and in bounded memory."""
+
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import islice
+from threading import Thread
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    items = iter(items)
+    return iter(lambda: list(islice(items, size)), [])
+
+
+class Workers:
+    """With one job, everything runs in this process."""
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+        # A forked copy of a process whose torch has started threads can hang.
+        context = multiprocessing.get_context("spawn")
+        self._pool = ProcessPoolExecutor(jobs, context, _start_worker) if jobs > 1 else None
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Unlike an executor's ``map``, it reads only a little ahead."""
+        if not self._pool:
+            yield from map(function, items)
+            return
+        running: deque[Future[R]] = deque()
+        for item in items:
+            running.append(self._pool.submit(function, item))
+            if len(running) > self._jobs:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def _start_worker() -> None:
+    """Ctrl-C is the parent's to handle, and a worker does not outlive a parent that is killed."""
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=follow_parent, daemon=True).start()
