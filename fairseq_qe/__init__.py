@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from fairseq_qe.inference.scorer import Scorer
 
 __all__ = ["InputError", "load"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def load(

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The predictor-estimator, from raw parallel text and QE data to metrics. Run it again to resume.
 set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 usage() {
   cat <<'END'
@@ -34,23 +35,12 @@ main() {
     esac
     shift 2
   done
-  local root
-  root=$(cd "$(dirname "$0")/../.." && pwd)
   out=${out:-runs/predictor_estimator/$langs-$size}
-
   if [[ -z $qe ]]; then
+    fetch_qe wmt20 "$langs"
     qe=runs/data/wmt20-qe/$langs
-    [[ -d $qe ]] || "$root/preprocess/fetch-mlqe-pe.sh" wmt20 "$langs" "$qe"
   fi
-  if ((${#parallel[@]} == 0)) && [[ $langs == en-zh || $langs == zh-en ]]; then
-    [[ -d runs/data/en-zh ]] || "$root/preprocess/fetch-en-zh.sh" runs/data/en-zh
-    parallel=(runs/data/en-zh/{captions,dialogue,python-docs}/train)
-    valid=${valid:-runs/data/en-zh/captions/dev}
-  fi
-  if ((${#parallel[@]} == 0)) || [[ -z $valid ]]; then
-    echo "run.sh: give parallel text for $langs with --parallel and --valid" >&2
-    exit 2
-  fi
+  default_parallel
 
   local subwords predictor estimator
   if [[ $size == small ]]; then
@@ -65,8 +55,6 @@ main() {
       --cpu-bf16 --batch-size 32 --lr 1.5e-3 --predictor-lr 2.5e-4 --predictor-dropout 0.25 --mt-weight 2
       --lr-scheduler polynomial_decay --warmup-updates 50 --total-num-update $updates --max-update $updates
     )
-    # glibc would hand each step's memory back to the system, and fault it in again.
-    export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=2000000000
   else
     subwords=(--src-merges 32000 --mt-merges 32000)
     predictor=(
@@ -81,32 +69,17 @@ main() {
       --max-epoch 20 --patience 5
     )
   fi
-  local train=(
-    --user-dir "$root/fairseq_qe" --clip-norm 1 --num-workers 0 --no-epoch-checkpoints
-    --keep-interval-updates 1 --log-format simple --log-interval 50
-  )
 
   if [[ ! -d $out/data-bin ]]; then
     fairseq-qe prepare -l "$langs" --train "${parallel[@]}" --valid "$valid" --qe-train "$qe/train" \
       "${subwords[@]}" --out "$out/data-bin"
   fi
-  # fairseq would train one more step on a run that has finished, so each leaves a mark.
-  if [[ ! -e $out/predictor/done ]]; then
-    # shellcheck disable=SC2086
-    fairseq-train "$out/data-bin" "${train[@]}" --task qe_predictor --label-smoothing 0.1 \
-      "${predictor[@]}" ${PREDICTOR_OPTIONS:-} --save-dir "$out/predictor"
-    touch "$out/predictor/done"
-  fi
-  if [[ ! -e $out/$name/done ]]; then
-    fairseq-train "$qe" "${train[@]}" --task quality_estimation --arch qe_predictor_estimator \
-      --langs "$langs" --predictor "$out/predictor/checkpoint_last.pt" \
-      --best-checkpoint-metric pearson --maximize-best-checkpoint-metric \
-      "${estimator[@]}" "$@" --save-dir "$out/$name"
-    touch "$out/$name/done"
-  fi
-  fairseq-qe score --model "$out/$name/checkpoint_best.pt" -l "$langs" --tokenized \
-    --src "$qe/$split.src" --mt "$qe/$split.mt" --out "$out/$name/$split.jsonl"
-  fairseq-qe evaluate --pred "$out/$name/$split.jsonl" --gold "$qe/$split"
+  # shellcheck disable=SC2086
+  train "$out/predictor" "$out/data-bin" --task qe_predictor --label-smoothing 0.1 \
+    "${predictor[@]}" ${PREDICTOR_OPTIONS:-}
+  train_qe "$out/$name" "$qe" "$langs" --arch qe_predictor_estimator \
+    --predictor "$out/predictor/checkpoint_last.pt" "${estimator[@]}" "$@"
+  judge "$out/$name" "$langs" "$qe/$split" "$split"
 }
 
 main "$@"

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from fairseq_qe.data.batch import batches_by_size, collate
 from fairseq_qe.data.ragged import Ragged
 from fairseq_qe.data.windows import Cut, Example
 from fairseq_qe.labels.layout import SCORES, LabelledLine
+from fairseq_qe.modules.interface import Labelled
 from fairseq_qe.text.codec import Codec, Encoded
+from fairseq_qe.text.workers import in_chunks
 
 
 class QEDataset(FairseqDataset):
@@ -76,6 +78,11 @@ class QEDataset(FairseqDataset):
                 for name, rows in self._labels.items()
             },
         }
+
+    def in_batches(self, lines: int = 256) -> Iterator[Labelled]:
+        for indices in in_chunks(np.argsort(self.sizes).tolist(), lines):
+            sample = self.collater(indices)
+            yield sample["net_input"], sample["labels"]
 
     def _example(self, index: int) -> Example:
         src, mt = (Encoded(ids[index], word_lengths[index]) for ids, word_lengths in self._sides)

@@ -37,5 +37,5 @@ class CrossEncoder(EncoderModel):
 @register_model_architecture("qe_cross_encoder", "qe_cross_encoder")
 def qe_cross_encoder(args: Namespace) -> None:
     set_defaults(args, encoder="FacebookAI/xlm-roberta-base", mix_layers=True, score_from_tags=True)
-    set_defaults(args, train_embeddings=False, layer_lr_decay=0.9)
+    set_defaults(args, word_priors=True, train_embeddings=False, layer_lr_decay=0.9, dropout=0.0)
     encoder_defaults(args)

@@ -47,5 +47,5 @@ class DualEncoder(EncoderModel):
 @register_model_architecture("qe_electra", "qe_electra")
 def qe_electra(args: Namespace) -> None:
     set_defaults(args, src_encoder=None, mt_encoder=None, mix_layers=False, score_from_tags=False)
-    set_defaults(args, train_embeddings=True, layer_lr_decay=1.0)
+    set_defaults(args, word_priors=False, train_embeddings=True, layer_lr_decay=1.0, dropout=0.1)
     encoder_defaults(args)

@@ -17,6 +17,8 @@ from fairseq_qe.optim.adam import scale_learning_rate
 from fairseq_qe.text.hub_codec import MarkedCodec
 
 ENCODER_HELP = "a Hugging Face name or folder, or a checkpoint of electra_pretraining"
+# Adam moves every number by about its rate. One that acts alone needs more than a head's hundreds do.
+_SCALAR_RATE = 20
 
 
 class EncoderModel(QEModel):
@@ -26,6 +28,7 @@ class EncoderModel(QEModel):
         add("--encoder-layers", type=int, metavar="N", help="keep only the lowest N layers")
         add("--mix-layers", action=BooleanOptionalAction, help="average all layers, not the last alone")
         add("--score-from-tags", action=BooleanOptionalAction, help="the sentence heads read the tags too")
+        add("--word-priors", action=BooleanOptionalAction, help="blend in how often each word was BAD")
         add("--freeze-encoder", action="store_true", help="train the heads alone")
         add("--freeze-layers", type=int, metavar="N", help="leave the lowest N layers as they are")
         add("--train-embeddings", action=BooleanOptionalAction, help="fine-tune the word embeddings too")
@@ -40,7 +43,7 @@ class EncoderModel(QEModel):
 
     @staticmethod
     def shape(args: Namespace) -> dict[str, Any]:
-        return {"mix_layers": args.mix_layers, "score_from_tags": args.score_from_tags}
+        return {name: getattr(args, name) for name in ("mix_layers", "score_from_tags", "word_priors")}
 
     @staticmethod
     def build_encoder(
@@ -66,10 +69,16 @@ class EncoderModel(QEModel):
         widths = extractor.src_width, sum(extractor.mt_columns.values())
         dropout = args.dropout if args else 0.0
         estimator = LinearEstimator(
-            spec.outputs, *widths, difference, spec.network["score_from_tags"], dropout
+            spec.outputs,
+            *widths,
+            difference,
+            spec.network["score_from_tags"],
+            spec.network["word_priors"],
+            dropout,
         )
         if args:
             scale_learning_rate(estimator.parameters(), args.head_lr / args.lr[0])
+            scale_learning_rate(estimator.links.parameters(), _SCALAR_RATE * args.head_lr / args.lr[0])
         return estimator
 
 
@@ -81,6 +90,8 @@ def _plan_training(encoder: HubEncoder, args: Namespace) -> None:
     if not 0 < args.layer_lr_decay <= 1:
         raise InputError(f"--layer-lr-decay {args.layer_lr_decay}: expected a number above 0, and at most 1")
     scale_learning_rate(encoder.parameters(recurse=False), args.head_lr / args.lr[0])
+    if encoder.mix is not None:
+        scale_learning_rate([encoder.mix], _SCALAR_RATE * args.head_lr / args.lr[0])
     words = encoder.model.get_input_embeddings().weight
     for depth, parameter in encoder.depths():
         scale_learning_rate([parameter], args.layer_lr_decay ** (encoder.layers - depth))
@@ -90,4 +101,4 @@ def _plan_training(encoder: HubEncoder, args: Namespace) -> None:
 
 
 def encoder_defaults(args: Namespace) -> None:
-    set_defaults(args, encoder_layers=None, freeze_encoder=False, freeze_layers=0, head_lr=5e-4, dropout=0.1)
+    set_defaults(args, encoder_layers=None, freeze_encoder=False, freeze_layers=0, head_lr=5e-4)

@@ -5,7 +5,7 @@
 Features have a place before a row's tokens and one after them, so a side of T tokens has T + 2 places.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from torch import Tensor, nn
@@ -62,6 +62,10 @@ class Batch(TypedDict):
     mt_words: Tensor
 
 
+# A batch, and its flat labels for each output.
+Labelled = tuple[Batch, Mapping[str, Tensor]]
+
+
 class Features(NamedTuple):
     """Each is (rows, T + 2, width)."""
 
@@ -89,6 +93,9 @@ class Estimator(nn.Module):
 
     ``hter`` and ``da`` have a score per row. ``mt``, ``gaps`` and ``src`` have a logit of BAD per tag.
     """
+
+    def survey(self, batches: Iterable[Labelled]) -> None:
+        """Shown the whole training set before training, in case it keeps statistics of it."""
 
 
 def pool_words(states: Tensor, side: Side) -> Tensor:

@@ -1,6 +1,6 @@
 """Linear heads, for extractors whose features need no more reading."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from fairseq_qe.labels.layout import SCORES, TAGS
 from fairseq_qe.modules.dropout import Dropout
 from fairseq_qe.modules.heads import apply_heads, mean_state, tag_rows
-from fairseq_qe.modules.interface import Estimator, Features, Windows
+from fairseq_qe.modules.interface import Estimator, Features, Labelled, Windows
+from fairseq_qe.modules.word_priors import WordPriors
 
 
 class LinearEstimator(Estimator):
@@ -18,6 +19,7 @@ class LinearEstimator(Estimator):
         difference: They read ``abs(u - v)`` too. A source of another width is projected for it.
         from_tags: They also read the log-odds of the share of BAD tags that the other heads expect.
             HTER starts as that share of the words, and learns how it differs.
+        word_priors: The tags are blended with :class:`WordPriors`.
     """
 
     def __init__(
@@ -27,6 +29,7 @@ class LinearEstimator(Estimator):
         mt_width: int,
         difference: bool,
         from_tags: bool,
+        word_priors: bool,
         dropout: float,
     ) -> None:
         super().__init__()
@@ -39,6 +42,7 @@ class LinearEstimator(Estimator):
         self.heads = nn.ModuleDict({name: nn.Linear(widths[name], 1) for name in outputs})
         for parameter in self.heads.parameters():
             nn.init.zeros_(parameter)
+        self.priors = WordPriors(outputs if word_priors else [])
         self._links = [(score, tag) for score in scores for tag in tags if from_tags]
         self.links = nn.ParameterDict(
             {
@@ -57,4 +61,8 @@ class LinearEstimator(Estimator):
             rows, zeros = tag_rows(tag, windows), torch.zeros_like(logits[score])
             bad, ok = (zeros.index_add(0, rows, (sign * logits[tag]).sigmoid()) for sign in (1, -1))
             logits[score] = logits[score] + self.links[f"{score}_{tag}"] * ((bad + 0.5) / (ok + 0.5)).log()
+        logits |= self.priors(logits, windows)
         return {name: x.sigmoid() if name == "hter" else x for name, x in logits.items()}
+
+    def survey(self, batches: Iterable[Labelled]) -> None:
+        self.priors.count(batches)

@@ -60,7 +60,7 @@ def _round(value: float, random: Random) -> int:
 def _apportion(total: int, mix: Counts, owed: Counts, random: Random) -> Counts:
     """``total`` edits in the proportions of ``mix``, moved towards the kinds that are owed."""
     wanted = total * mix / max(mix.sum(), 1)
-    # Insertions and deletions cancel, so a line gains only one of them: its own, unless the other is long owed.
+    # Insertions and deletions cancel, so a line gains only one: its own, unless the other is long owed.
     gained = int(wanted[1] + owed[1] / _PATIENCE > wanted[0] + owed[0] / _PATIENCE)
     wanted[gained], wanted[1 - gained] = wanted[:2].max(), wanted[:2].min()
     owed = (owed / 4).clip(-total / 2, total / 2)

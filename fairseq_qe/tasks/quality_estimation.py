@@ -64,7 +64,7 @@ class QualityEstimationTask(FairseqTask):
             raise InputError("quality_estimation needs the language pair, such as --langs en-zh")
         pairs = [LanguagePair.parse(pair) for pair in cfg.langs.split(",")]
         self.folder = QEFolder(cfg.data, pairs, cfg.encoding)
-        self._tuning = False
+        self._tuning = self._surveyed = False
 
     def build_model(self, args: Namespace, from_checkpoint: bool = False) -> QEModel:
         """A checkpoint's model comes from its own spec, so the files that it was made from may be gone."""
@@ -157,6 +157,11 @@ class QualityEstimationTask(FairseqTask):
 
     def has_sharded_data(self, split: str) -> bool:
         return False
+
+    def begin_epoch(self, epoch: int, model: Any) -> None:
+        if not self._surveyed:
+            model.estimator.survey(self.datasets[self.cfg.train_subset].in_batches())
+        self._surveyed = True
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         if update_num == 0:

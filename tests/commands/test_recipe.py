@@ -1,7 +1,8 @@
-"""The demo, and the recipe on a Chinese source."""
+"""The demo and the recipes, also on a Chinese source."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -47,20 +48,47 @@ def check_chinese_source(path):
     assert len(estimate.mt.tags) == 6
     zh, en = ([pair[0].replace(" ", "") for pair in PAIRS], [pair[1] for pair in PAIRS])
     with pytest.raises(fairseq_qe.InputError, match="swapped"):
-        model.score(en, zh)
+        model.score(en, zh, "zh-en")
     with pytest.raises(fairseq_qe.InputError, match="raw zh text"):
-        model.score(zh, en, tokenized=True)
+        model.score(zh, en, "zh-en", tokenized=True)
+
+
+def run_recipe(name, options, folder, **variables):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    command = [ROOT / f"examples/{name}/run.sh", "small", *options.split()]
+    command += [*["--"] * ("--" not in command), "--max-update", "2", "--cpu"]
+    result = subprocess.run(command, cwd=folder, env=environment | variables, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "pearson" in result.stdout[-1000:].lower()
+    return result.stdout
+
+
+def test_the_cross_encoder_recipe_on_two_pairs(chinese, corpus, encoders, tmp_path):
+    shutil.copytree(chinese / "qe", tmp_path / "qe/zh-en")
+    shutil.copytree(corpus.qe, tmp_path / "qe/en-de")
+    options = f"--langs zh-en,en-de --qe qe --out run -- --encoder {encoders}/roberta"
+    assert run_recipe("cross_encoder", options, tmp_path).count("Spearman") == 2
+    check_chinese_source(tmp_path / "run/checkpoint_best.pt")
+
+
+def test_the_electra_recipe(corpus, encoders, tmp_path):
+    options = f"--langs en-de --qe {corpus.qe} --out run --pretrain 2 --layers 1"
+    options += f" --parallel {corpus.folder}/parallel/train --valid {corpus.folder}/parallel/valid"
+    options += f" --src-encoder {encoders}/bert --mt-encoder {encoders}/electra"
+    out = run_recipe(
+        "electra",
+        f"{options} --mt-generator {encoders}/electra-generator",
+        tmp_path,
+        PRETRAINING_OPTIONS="--cpu",
+    )
+    assert "from-mt: 320 lines" in out
+    model = fairseq_qe.load(tmp_path / "run/imitate/checkpoint_best.pt")
+    assert model.outputs == ["hter", "da", "mt", "gaps", "src"]
 
 
 def test_the_small_recipe_with_a_chinese_source(chinese, tmp_path):
     options = f"--langs zh-en --qe {chinese}/qe --parallel {chinese}/text --valid {chinese}/text --out run"
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    environment["PREDICTOR_OPTIONS"] = f"{TINY} --max-update 2 --cpu"
-    command = [ROOT / "examples/predictor_estimator/run.sh", "small", *options.split()]
-    command += ["--", "--max-update", "2", "--cpu"]
-    result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert "pearson" in result.stdout[-1000:].lower()
+    run_recipe("predictor_estimator", options, tmp_path, PREDICTOR_OPTIONS=f"{TINY} --max-update 2 --cpu")
     check_chinese_source(tmp_path / "run/estimator/checkpoint_best.pt")
 
 

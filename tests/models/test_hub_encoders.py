@@ -13,11 +13,14 @@ from encoders import FAMILIES
 from fairseq_qe import InputError
 from fairseq_qe.criterions.qe_loss import ranking_loss
 from fairseq_qe.data.batch import collate
+from fairseq_qe.data.dataset import QEDataset
 from fairseq_qe.data.windows import Example
+from fairseq_qe.labels.layout import LabelledLine
 from fairseq_qe.models import hub_files
 from fairseq_qe.modules.hub_encoder import Frame, HubEncoder
 from fairseq_qe.modules.hub_extractors import CrossExtractor
 from fairseq_qe.modules.linear_estimator import LinearEstimator
+from fairseq_qe.modules.word_priors import WordPriors
 from fairseq_qe.text.hub_codec import MARKS, HubCodec, MarkedCodec
 from fairseq_qe.text.spacing import spaces_before
 from fairseq_qe.text.wordpiece import learn_wordpiece
@@ -129,12 +132,23 @@ def test_a_learnt_vocabulary_is_always_the_same_and_keeps_vowel_signs(corpus):
 
 def test_hter_starts_as_the_expected_share_of_bad_words(encoders):
     extractor = extractor_of(encoders / "bert", mix_layers=True)
-    estimator = LinearEstimator(["hter", "mt", "gaps", "src"], 16, 16, False, True, 0.0)
+    estimator = LinearEstimator(["hter", "mt", "gaps", "src"], 16, 16, False, True, True, 0.0)
     torch.nn.init.normal_(estimator.heads["mt"].weight)
     windows = windows_of(extractor, [*PAIRS, ("dogs", "")])
     outputs = estimator(extractor(windows), windows)
     expected = [(p.sum() + 0.5) / (len(p) + 1) for p in outputs["mt"].sigmoid().split([3, 7, 0])]
     torch.testing.assert_close(outputs["hter"], torch.stack(expected))
+
+
+def test_word_priors_count_labelled_words_and_stay_out_of_training(encoders):
+    extractor, priors = extractor_of(encoders / "bert"), WordPriors(["hter", "mt"])
+    lines = [LabelledLine(["dogs"], ["Hunde", "Autos"], tags={"mt": [True, False]})] * 8
+    lines += [LabelledLine(["dogs"], ["Katzen", "Autos"] * 40)]
+    priors.count(QEDataset(lines, extractor.codecs, ["mt"], shuffle=False).in_batches(2))
+    windows, logits = windows_of(extractor, [("dogs", "Autos Hunde Katzen")]), {"mt": torch.ones(3)}
+    assert priors(logits, windows) == {}
+    expected = 0.8 + 0.3 * torch.tensor([2 / 10, 10 / 2, 1]).log()
+    torch.testing.assert_close(priors.eval()(logits, windows), {"mt": expected})
 
 
 def test_the_ranking_loss_prefers_the_right_order_and_skips_unlabelled_lines():

@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# The cross-encoder, from QE data to metrics. Run it again to resume.
+set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
+
+usage() {
+  cat <<'END'
+usage: run.sh small|base|large [OPTION...] [-- more options for fairseq-train]
+  --langs SRC-TGT  language pair, or several with commas (en-zh)
+  --qe FOLDER      train.* and dev.* in WMT's layout; for several pairs, a subfolder each (runs/data/wmt20-qe)
+  --epochs N       passes over the training data (2)
+  --out FOLDER     where everything goes (runs/cross_encoder/LANGS-SIZE)
+  --split NAME     the split to score at the end (dev)
+END
+  exit "$1"
+}
+
+main() {
+  local size=${1:-} langs=en-zh qe='' epochs=2 out='' split=dev
+  case $size in small | base | large) shift ;; -h | --help) usage 0 ;; *) usage 2 >&2 ;; esac
+  while (($#)); do
+    [[ $1 == -- ]] && shift && break
+    (($# > 1)) || usage 2 >&2
+    case $1 in
+      --langs) langs=$2 ;;
+      --qe) qe=$2 ;;
+      --epochs) [[ $2 =~ ^[1-9][0-9]*$ ]] && epochs=$2 || usage 2 >&2 ;;
+      --out) out=$2 ;;
+      --split) split=$2 ;;
+      *) usage 2 >&2 ;;
+    esac
+    shift 2
+  done
+  out=${out:-runs/cross_encoder/$langs-$size}
+
+  local pairs pair folders=()
+  IFS=, read -ra pairs <<<"$langs"
+  for pair in "${pairs[@]}"; do
+    [[ -n $qe ]] || fetch_qe wmt20 "$pair"
+    folders+=("${qe:-runs/data/wmt20-qe}/$pair")
+  done
+  [[ -z $qe || ${#pairs[@]} -gt 1 || ! -e $(existing "$qe/train.src") ]] || folders=("$qe")
+
+  local model lines
+  case $size in
+    small) model=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --cpu-bf16 --lr 2e-4) ;;
+    base) model=(--encoder FacebookAI/xlm-roberta-base --cpu-bf16 --lr 6e-5) ;;
+    large) model=(--encoder FacebookAI/xlm-roberta-large --amp --lr 2e-5 --layer-lr-decay 0.95) ;;
+  esac
+  lines=$(count_lines "${folders[@]/%//train.src}")
+  # shellcheck disable=SC2046
+  train_qe "$out" "${qe:-runs/data/wmt20-qe}" "$langs" --arch qe_cross_encoder --weight-decay 0.01 \
+    "${model[@]}" $(schedule "$epochs" "$lines" 16) "$@"
+  for pair in "${!pairs[@]}"; do
+    echo "${pairs[pair]}"
+    judge "$out" "${pairs[pair]}" "${folders[pair]}/$split" "$split.${pairs[pair]}"
+  done
+}
+
+main "$@"
