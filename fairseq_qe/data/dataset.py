@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from fairseq.data import FairseqDataset
-from numpy.typing import NDArray
 
-from fairseq_qe.data.batch import batches_by_size, collate
+from fairseq_qe.data.batch import collate
 from fairseq_qe.data.ragged import Ragged
+from fairseq_qe.data.sized import SizedDataset
 from fairseq_qe.data.windows import Cut, Example
 from fairseq_qe.labels.layout import SCORES, LabelledLine
 from fairseq_qe.modules.interface import Labelled
@@ -19,13 +18,8 @@ from fairseq_qe.text.codec import Codec, Encoded
 from fairseq_qe.text.workers import in_chunks
 
 
-class QEDataset(FairseqDataset):
-    """Lines with a label for each of ``outputs``, which is NaN where the data has none.
-
-    Args:
-        shuffle: Take the lines in a random order.
-        by_length: Batch lines of similar length together.
-    """
+class QEDataset(SizedDataset):
+    """Lines with a label for each of ``outputs``, which is NaN where the data has none."""
 
     def __init__(
         self,
@@ -35,7 +29,6 @@ class QEDataset(FairseqDataset):
         shuffle: bool,
         by_length: bool = True,
     ) -> None:
-        self.shuffle, self.by_length = shuffle, by_length
         self._sides = [(Ragged("i"), Ragged("B")) for _ in codecs]
         self._labels = {name: Ragged("d" if name in SCORES else "f") for name in outputs}
         self._cuts: dict[int, Sequence[Cut]] = {}
@@ -55,13 +48,7 @@ class QEDataset(FairseqDataset):
                     labels.append([line.scores.get(name, math.nan)])
                 else:
                     labels.append(line.tags.get(name, [math.nan] * counts[name]))
-        self.sizes = np.array(sizes)
-
-    def __len__(self) -> int:
-        return len(self.sizes)
-
-    def __getitem__(self, index: int) -> int:
-        return int(index)
+        super().__init__(sizes, shuffle, by_length)
 
     def collater(self, samples: list[int]) -> dict[str, Any]:
         if not samples:
@@ -87,13 +74,3 @@ class QEDataset(FairseqDataset):
     def _example(self, index: int) -> Example:
         src, mt = (Encoded(ids[index], word_lengths[index]) for ids, word_lengths in self._sides)
         return Example(src, mt, self._cuts.get(index, ()))
-
-    def num_tokens(self, index: int) -> int:
-        return int(self.sizes[index])
-
-    def ordered_indices(self) -> NDArray[np.int64]:
-        indices = np.random.permutation(len(self)) if self.shuffle else np.arange(len(self))
-        return indices[np.argsort(self.sizes[indices], kind="stable")] if self.by_length else indices
-
-    def batch_by_size(self, indices: Any, max_tokens: int | None = None, **limits: Any) -> Any:
-        return batches_by_size(indices, self.sizes, max_tokens, **limits)

@@ -31,7 +31,7 @@ class DualEncoder(EncoderModel):
     ) -> tuple[dict[str, Any], dict[str, Tensor]]:
         if not (args.src_encoder and args.mt_encoder):
             raise InputError(f"qe_electra needs --src-encoder and --mt-encoder, each {ENCODER_HELP}")
-        network, pretrained = cls.shape(args), {}
+        network, pretrained = cls.shape(args), dict[str, Tensor]()
         for side, name in zip(_SIDES, (args.src_encoder, args.mt_encoder), strict=True):
             network[side], weights = cls.read_encoder(name, args, side)
             pretrained |= weights

@@ -63,7 +63,7 @@ class Electra(BaseFairseqModel):
         self.frame = Frame(*vocabulary["frame"])
         room = min(max_length, self.discriminator.config.max_position_embeddings) - 2
         self.codec = HubCodec(vocabulary["tokenizer"], vocabulary["unknown"], room)
-        self.mask = self.codec.tokenizer.token_to_id(vocabulary["special"]["mask_token"])
+        self.mask = self.codec.control_id(vocabulary["special"]["mask_token"])
 
     def forward(self, tokens: Tensor, lengths: Tensor, mask_share: float) -> Detection:
         """``tokens`` is (rows, T), without control tokens. Each row has at least one token chosen."""

@@ -29,7 +29,7 @@ class Generator:
         self.model.to(self.device).eval().requires_grad_(False)
         self.frame = Frame(*vocabulary["frame"])
         self.codec = HubCodec(vocabulary["tokenizer"], vocabulary["unknown"], max_positions(self.model) - 2)
-        self.mask: int = self.codec.tokenizer.token_to_id(vocabulary["special"]["mask_token"])
+        self.mask = self.codec.control_id(vocabulary["special"]["mask_token"])
 
     def logits(self, rows: Sequence[Sequence[int]], places: Sequence[Sequence[int]]) -> Iterator[Tensor]:
         """The vocabulary's logits at each of the rows' places, in turn. A long row is read in parts."""

@@ -29,8 +29,8 @@ class HubCodec:
         self.definition, self.unknown, self.max_tokens = definition, unknown, max_tokens
         self.tokenizer = Tokenizer.from_str(definition)
         added = self.tokenizer.get_added_tokens_decoder()
-        self.control_ids = frozenset(i for i, token in added.items() if token.special)
-        self._control_texts = {added[i].content for i in self.control_ids}
+        self._controls = {token.content: i for i, token in added.items() if token.special}
+        self.control_ids = frozenset(self._controls.values())
         self._added_words = {token.content: i for i, token in added.items() if not token.special}
         self._word_ids = lru_cache(maxsize=1 << 17)(self._encode_word)
         self._chunk_ids = lru_cache(maxsize=1 << 17)(self._tokenize)
@@ -45,6 +45,9 @@ class HubCodec:
         """The ids of raw text, all of them."""
         chunks = unicodedata.normalize("NFC", line).split()
         return [i for ids in map(self._chunk_ids, chunks, spaces_before(chunks)) for i in ids]
+
+    def control_id(self, token: str) -> int:
+        return self._controls[token]
 
     def knows(self, character: str) -> bool:
         return self.unknown not in self._tokenize(character, spaced=False)
@@ -77,7 +80,7 @@ class HubCodec:
         """A vocabulary can hold its control tokens as pieces. Text that spells one is read by character."""
         ids = []
         for token in self.tokenizer.model.tokenize(part):
-            spelt = token.value in self._control_texts and token.value in part and len(part) > 1
+            spelt = token.value in self._controls and token.value in part and len(part) > 1
             ids += [i for c in token.value for i in self._part_ids(c)] if spelt else [token.id]
         return ids
 

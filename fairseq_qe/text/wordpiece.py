@@ -26,7 +26,7 @@ def learn_wordpiece(lines: Sequence[str], size: int) -> Tokenizer:
     learner.train_from_iterator(lines, trainer)
     tokenizer = _tokenizer(learner.get_vocab())
     tokenizer.add_special_tokens(special)
-    start, end = ((token, tokenizer.token_to_id(token)) for token in ("[CLS]", "[SEP]"))
+    start, end = ((token, special.index(token)) for token in ("[CLS]", "[SEP]"))
     tokenizer.post_processor = processors.BertProcessing(end, start)
     return tokenizer
 

@@ -8,15 +8,21 @@ import pytest
 
 import fairseq_qe
 from fairseq_qe.models.checkpoint import FORMAT_VERSION
-from support import QE, lines, numbers, train
+from support import ELECTRA, QE, lines, numbers, train
 
 FOLDERS = [Path(__file__).parents[1] / f"stored/format{n}" for n in range(1, FORMAT_VERSION + 1)]
+EXPECTED = {
+    "estimator": "expected.jsonl",
+    "cross_encoder": "cross_encoder.jsonl",
+    "qe_electra": "qe_electra.jsonl",
+}
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-def test_a_stored_model_gives_its_stored_scores(folder):
-    rows = list(map(json.loads, lines(folder / "expected.jsonl")))
-    model = fairseq_qe.load(folder / "estimator.pt", device="cpu")
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_stored_model_gives_its_stored_scores(folder, name):
+    rows = list(map(json.loads, lines(folder / EXPECTED[name])))
+    model = fairseq_qe.load(folder / f"{name}.pt", device="cpu")
     estimates = model.score([row["src"] for row in rows], [row["mt"] for row in rows])
     for estimate, row in zip(estimates, rows, strict=True):
         np.testing.assert_allclose(numbers(estimate), row["numbers"], atol=1e-4)
@@ -29,4 +35,17 @@ def test_a_stored_model_gives_its_stored_scores(folder):
 )
 def test_training_goes_on_from_a_stored_checkpoint(corpus, tmp_path, folder, option, name):
     train(corpus.qe, tmp_path, f"{QE} --langs en-de {option} {folder}/{name}.pt --max-update 1")
+    assert len(fairseq_qe.load(tmp_path / "checkpoint_last.pt").outputs) == 5
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_stored_electra_trains_on_and_is_an_encoder(corpus, tmp_path, folder):
+    path = folder / "electra.pt"
+    train(
+        corpus.folder / "parallel",
+        tmp_path / "more",
+        f"{ELECTRA} --finetune-from-model {path} --max-update 1",
+    )
+    options = f"--task quality_estimation --arch qe_cross_encoder --langs en-de --encoder {path}"
+    train(corpus.qe, tmp_path, f"{options} --max-update 1")
     assert len(fairseq_qe.load(tmp_path / "checkpoint_last.pt").outputs) == 5
