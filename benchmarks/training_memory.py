@@ -30,7 +30,8 @@ def measure(prefix: str, lines: int, options: list[str]) -> tuple[float, float]:
         for kind, path in data_files(prefix).items():
             os.symlink(os.path.abspath(path), f"{folder}/dev.{kind}{'.gz' * path.endswith('.gz')}")
         start = time.perf_counter()
-        process = subprocess.Popen([*command, *fixed.split()], stdout=subprocess.DEVNULL)
+        quiet = os.environ | {"PYTHONWARNINGS": "ignore"}
+        process = subprocess.Popen([*command, *fixed.split()], stdout=subprocess.DEVNULL, env=quiet)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise SystemExit("fairseq-train failed")

@@ -50,7 +50,6 @@ main() {
   lines=$(count_lines "${folders[@]/%//train.src}")
   # shellcheck disable=SC2046
   train_qe "$out" "${qe:-runs/data/wmt20-qe}" "$langs" --arch qe_cross_encoder --weight-decay 0.01 \
-    --hter-weight 1.5 --da-weight 0.15 --gaps-weight 0.25 --src-weight 0.25 \
     "${model[@]}" $(schedule "$epochs" "$lines" 16) "$@"
   for pair in "${!pairs[@]}"; do
     echo "${pairs[pair]}"

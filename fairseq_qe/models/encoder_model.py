@@ -1,7 +1,7 @@
 """What the QE systems on pretrained encoders share: their options, and how they are fine-tuned."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from typing import Any
+from typing import Any, ClassVar
 
 from torch import Tensor
 
@@ -22,6 +22,9 @@ _SCALAR_RATE = 20
 
 
 class EncoderModel(QEModel):
+    # A line has one noisy score and many tags. With more weight, the score's gradient drowns theirs.
+    loss_weights: ClassVar[dict[str, float]] = {"hter": 1.5, "da": 0.15, "mt": 1, "gaps": 0.25, "src": 0.25}
+
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         add = parser.add_argument

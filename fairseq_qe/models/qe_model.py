@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from fairseq.models import BaseFairseqModel
@@ -20,6 +20,8 @@ _CERTAIN = 16.0
 
 class QEModel(BaseFairseqModel):
     """A system subclasses this, registers with fairseq, and implements the two class methods."""
+
+    loss_weights: ClassVar[dict[str, float]] = {"hter": 10, "da": 1, "mt": 1, "gaps": 1, "src": 1}
 
     @classmethod
     def describe(

@@ -149,3 +149,9 @@ def test_features_are_the_encoders_states(checkpoints):
 def test_mistakes_are_named(corpus, encoders, tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         train(corpus.qe, tmp_path, f"{TASK} {options.format(encoders)} --max-update 1")
+
+
+def test_a_given_loss_weight_replaces_the_models_own(corpus, encoders, tmp_path):
+    options = f"{on_encoders('qe_cross_encoder', encoders)} --outputs gaps --max-update 1 --no-save"
+    own, given = (logged(train(corpus.qe, tmp_path, f"{options} {more}")) for more in ("", "--gaps-weight 1"))
+    assert given["loss"] == pytest.approx(4 * own["loss"], rel=0.01)
