@@ -1,5 +1,6 @@
 """Checkpoints of each released format keep working. Never regenerate the files; add a folder instead."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -20,9 +21,13 @@ EXPECTED = {
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 @pytest.mark.parametrize("name", EXPECTED)
-def test_a_stored_model_gives_its_stored_scores(folder, name):
+def test_a_stored_model_gives_its_stored_scores(folder, name, tmp_path):
     rows = list(map(json.loads, lines(folder / EXPECTED[name])))
-    model = fairseq_qe.load(folder / f"{name}.pt", device="cpu")
+    path = folder / f"{name}.pt"
+    if not path.exists():  # A model with word priors is a megabyte of one number, so it is kept compressed.
+        path = tmp_path / path.name
+        path.write_bytes(gzip.decompress((folder / f"{name}.pt.gz").read_bytes()))
+    model = fairseq_qe.load(path, device="cpu")
     estimates = model.score([row["src"] for row in rows], [row["mt"] for row in rows])
     for estimate, row in zip(estimates, rows, strict=True):
         np.testing.assert_allclose(numbers(estimate), row["numbers"], atol=1e-4)
