@@ -26,12 +26,34 @@ default_parallel() {
   fi
 }
 
+# start COMMAND...: runs it, beside others if $JOBS allows more than one at a time. finish waits for all.
+started=()
+start() {
+  if ((${JOBS:-1} < 2)); then
+    "$@"
+    return
+  fi
+  trap 'kill 0' INT
+  ((${#started[@]} < JOBS)) || { wait "${started[0]}"; started=("${started[@]:1}"); }
+  "$@" &
+  started+=($!)
+}
+
+finish() {
+  while ((${#started[@]})); do
+    wait "${started[0]}"
+    started=("${started[@]:1}")
+  done
+}
+
 # train FOLDER ARGUMENT...: fairseq would take one more step in a run that has finished, so each leaves a mark.
 train() {
   local folder=$1
   shift
   [[ -e $folder/done ]] && return
-  fairseq-train --user-dir "$root/fairseq_qe" --clip-norm 1 --num-workers 0 --no-epoch-checkpoints \
+  local keep=--no-epoch-checkpoints
+  [[ $* != *--keep-last-epochs* ]] || keep=
+  fairseq-train --user-dir "$root/fairseq_qe" --clip-norm 1 --num-workers 0 $keep \
     --keep-interval-updates 1 --log-format simple --log-interval 50 "$@" --save-dir "$folder"
   touch "$folder/done"
 }
@@ -70,9 +92,13 @@ count_lines() {
   echo $total
 }
 
+# score_split PAIR PREFIX OUT OPTION...
+score_split() {
+  fairseq-qe score -l "$1" --tokenized --src "$(existing "$2.src")" --mt "$(existing "$2.mt")" --out "$3" "${@:4}"
+}
+
 # judge FOLDER PAIR PREFIX NAME: scores a split with the best checkpoint into FOLDER/NAME.jsonl, and evaluates it.
 judge() {
-  fairseq-qe score --model "$1/checkpoint_best.pt" -l "$2" --tokenized \
-    --src "$(existing "$3.src")" --mt "$(existing "$3.mt")" --out "$1/$4.jsonl"
+  score_split "$2" "$3" "$1/$4.jsonl" --model "$1/checkpoint_best.pt"
   fairseq-qe evaluate --pred "$1/$4.jsonl" --gold "$3"
 }

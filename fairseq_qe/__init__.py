@@ -5,6 +5,7 @@ Importing this package is quick: torch and fairseq load only when a model does.
 
 from __future__ import annotations
 
+import os
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -14,18 +15,18 @@ from fairseq_qe.compat.user_dir import UserDirPath
 from fairseq_qe.errors import InputError
 
 if TYPE_CHECKING:
-    import os
     from collections.abc import Sequence
 
     from fairseq_qe.inference.scorer import Scorer
 
 __all__ = ["InputError", "load"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def load(
     checkpoints: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
     *,
+    weights: Sequence[float] | None = None,
     device: str = "auto",
     precision: str = "fp32",
     src_segmenter: str | None = None,
@@ -34,16 +35,19 @@ def load(
     """Load a QE checkpoint, or several whose outputs are averaged.
 
     Args:
-        checkpoints: Files written by ``fairseq-train --task quality_estimation``.
+        checkpoints: Files written by ``fairseq-train --task quality_estimation`` or ``fairseq-qe tune``.
+        weights: Each one's weight in the average. By default they are equal.
         device: ``cpu``, ``cuda``, ``cuda:N``, or ``auto`` for a GPU where there is one.
         precision: ``fp32``, ``bf16`` or ``fp16``.
         src_segmenter: Cuts raw sources into words, in place of the checkpoint's segmenter.
         mt_segmenter: The same for translations.
     """
     with logging_left_alone():
+        from fairseq_qe.inference.ensemble import Ensemble
         from fairseq_qe.inference.scorer import Scorer
 
-    return Scorer.load(checkpoints, device, precision, src_segmenter, mt_segmenter)
+    paths = [checkpoints] if isinstance(checkpoints, str | os.PathLike) else list(checkpoints)
+    return Scorer(Ensemble.load(paths, weights, device, precision), (src_segmenter, mt_segmenter))
 
 
 __path__ = UserDirPath(__path__)  # type: ignore[has-type]

@@ -9,7 +9,7 @@ import fairseq_qe
 from encoders import write_encoders
 from fairseq_qe.cli.main import main
 from fairseq_qe.demo.corpus import write_corpus
-from support import ELECTRA, QE, TINY, lines, on_encoders, train, write
+from support import ELECTRA, GRU, QE, SYSTEMS, TINY, lines, on_encoders, on_gru, train, write
 
 os.environ["HF_HUB_OFFLINE"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -35,6 +35,13 @@ def corpus(tmp_path_factory):
 def predictor(corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("predictor")
     train(corpus.bin, folder, f"--task qe_predictor --arch transformer_dlcl_small {TINY} --max-epoch 2")
+    return folder / "checkpoint_last.pt"
+
+
+@pytest.fixture(scope="session")
+def gru(corpus, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gru")
+    train(corpus.bin, folder, f"--task qe_predictor {GRU} --dropout 0 --lr 2e-2 --max-epoch 4")
     return folder / "checkpoint_last.pt"
 
 
@@ -65,7 +72,7 @@ def encoders(corpus, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def checkpoints(corpus, encoders, trained, tmp_path_factory):
+def checkpoints(corpus, encoders, trained, gru, tmp_path_factory):
     """A checkpoint of each QE system. The encoders that they were trained from are deleted."""
     found, inputs = {"qe_predictor_estimator": trained.path}, tmp_path_factory.mktemp("inputs") / "encoders"
     shutil.copytree(encoders, inputs)
@@ -73,11 +80,16 @@ def checkpoints(corpus, encoders, trained, tmp_path_factory):
         folder = tmp_path_factory.mktemp(arch)
         train(corpus.qe, folder, f"{on_encoders(arch, inputs)} --max-epoch 2")
         found[arch] = folder / "checkpoint_last.pt"
+    start = shutil.copy(gru, inputs)
+    for arch in ("qe_unqe", "qe_ccnn"):
+        folder = tmp_path_factory.mktemp(arch)
+        train(corpus.qe, folder, f"{on_gru(arch, start, inputs)} --max-epoch 2")
+        start = found[arch] = folder / "checkpoint_last.pt"
     shutil.rmtree(inputs)
     return found
 
 
-@pytest.fixture(scope="session", params=["qe_predictor_estimator", "qe_cross_encoder", "qe_electra"])
+@pytest.fixture(scope="session", params=SYSTEMS)
 def system(request, checkpoints):
     path = checkpoints[request.param]
     return SimpleNamespace(path=path, model=fairseq_qe.load(path, device="cpu"))

@@ -23,6 +23,17 @@ ELECTRA = (
     "--task electra_pretraining --arch electra_small --lang de --vocabulary-size 200 --encoder-layers 2 "
     "--generator-layers 1 --encoder-dim 32 --generator-dim 24 --embedding-dim 16"
 )
+GRU = "--arch attention_gru --embed-dim 12 --hidden-dim 16 --readout-dim 20"
+SYSTEMS = ["qe_predictor_estimator", "qe_cross_encoder", "qe_electra", "qe_unqe", "qe_ccnn"]
+
+
+def on_gru(arch, predictor, encoders):
+    """The options of UNQE or CCNN."""
+    bert = f"--mt-encoder {encoders}/bert --optimizer rmsprop" * (arch == "qe_ccnn")
+    return (
+        f"--task quality_estimation --arch {arch} --langs en-de "
+        f"--predictor {predictor} --estimator-dim 8 {bert}"
+    )
 
 
 def on_encoders(arch, folder, langs="en-de"):

@@ -16,8 +16,11 @@ from fairseq_qe.errors import InputError
 # Each has a module of its name with add_arguments(parser) and run(args). Only the chosen one is imported.
 COMMANDS = {
     "score": "score translations with a QE model",
+    "rerank": "choose the best of several translations",
+    "tune": "fit an ensemble's weights, or a reranking mix",
     "evaluate": "compare scores with gold labels, by WMT's metrics",
     "label": "make HTER and OK/BAD tags from post-edits",
+    "nbest": "make a reranker's data from n-best lists",
     "pseudo": "make QE data by putting errors into correct text",
     "export": "write a pre-trained encoder as a Hugging Face folder",
     "prepare": "turn raw parallel text into fairseq's binaries",

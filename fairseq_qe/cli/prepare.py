@@ -5,7 +5,9 @@ The folder that results serves the translation and qe_predictor tasks.
 
 import argparse
 import os
+import re
 import tempfile
+from itertools import product
 
 from fairseq_qe.cli import options
 from fairseq_qe.cli.process import run_command
@@ -24,6 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--train", required=True, nargs="+", metavar="PREFIX", help="reads PREFIX.SRC and PREFIX.TGT")
     add("--valid", required=True, nargs="+", metavar="PREFIX")
     add("--test", nargs="+", metavar="PREFIX")
+    add(
+        "--split",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "PREFIX"),
+        help="another set, for --gen-subset NAME",
+    )
     add("-o", "--out", required=True, metavar="FOLDER", help="a new folder")
     add("--qe-train", nargs="+", default=[], metavar="PREFIX", help="QE data that the vocabulary must cover")
     add("--subwords", choices=[SUBWORD_NMT, SENTENCEPIECE], default=SUBWORD_NMT, help="default: %(default)s")
@@ -55,11 +65,21 @@ def run(args: argparse.Namespace) -> None:
         vocabulary_files=[text_files(prefix) for prefix in args.qe_train],
     )
     splits = {name: getattr(args, name) for name in ("train", "valid", "test") if getattr(args, name)}
+    for name, prefix in args.split:
+        if not re.fullmatch(r"(?!(train|valid|test|dict|subwords)\d*$)[\w-]+", name) or name in splits:
+            raise InputError(f"--split {name}: expected a new name, of letters and digits")
+        splits[name] = [prefix]
     with new_folder(args.out) as folder, tempfile.TemporaryDirectory(dir=folder) as text:
         write_subword_corpus(splits, corpus, text, folder)
         command = ["fairseq-preprocess", "-s", langs.source, "-t", langs.target, "--destdir", folder]
         command += ["--srcdict", os.path.join(folder, f"dict.{langs.source}.txt")]
         command += ["--tgtdict", os.path.join(folder, f"dict.{langs.target}.txt")]
-        for split in splits:
-            command += [f"--{split}pref", os.path.join(text, split)]
-        run_command([*command, "--workers", str(min(os.cpu_count() or 1, 16))])
+        # It splits these options at commas, which a folder's name may have, so it runs beside the text.
+        tests = list(splits)[2:]
+        command += ["--trainpref", "train", "--validpref", "valid", "--testpref", ",".join(tests)]
+        run_command([*command, "--workers", str(min(os.cpu_count() or 1, 16))], cwd=text)
+        for (number, name), lang, end in product(enumerate(tests), langs, ("bin", "idx")):
+            rest = f"{langs}.{lang}.{end}"
+            os.rename(
+                os.path.join(folder, f"test{number or ''}.{rest}"), os.path.join(folder, f"{name}.{rest}")
+            )

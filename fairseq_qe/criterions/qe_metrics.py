@@ -4,12 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from fairseq.logging import metrics
 from torch import Tensor
 
 from fairseq_qe.evaluation import metrics as wmt
 from fairseq_qe.labels.layout import SCORES, TAGS
+
+# Pearson's correlation of the first score, with each group's mean taken off both sides.
+GROUP_PEARSON = "group_pearson"
 
 
 def metric_names(outputs: Sequence[str]) -> dict[str, str]:
@@ -21,7 +25,9 @@ def metric_names(outputs: Sequence[str]) -> dict[str, str]:
     return names
 
 
-def batch_statistics(outputs: Mapping[str, Tensor], labels: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def batch_statistics(
+    outputs: Mapping[str, Tensor], labels: Mapping[str, Tensor], groups: Tensor | None
+) -> dict[str, Tensor]:
     statistics = {}
     for name, values in outputs.items():
         known = ~labels[name].isnan()
@@ -33,14 +39,21 @@ def batch_statistics(outputs: Mapping[str, Tensor], labels: Mapping[str, Tensor]
             else wmt.tag_histogram(predicted, gold)
         )
         statistics[_key(name)] = torch.from_numpy(sums)
+        if groups is not None and name in SCORES and _key("group") not in statistics:
+            centred = (_centred(x, groups[known].cpu().numpy()) for x in (predicted, gold))
+            statistics[_key("group")] = torch.from_numpy(wmt.score_statistics(*centred).sum(0))
     return statistics
+
+
+def _centred(values: Any, groups: Any) -> Any:
+    return values - np.bincount(groups, values)[groups] / np.bincount(groups)[groups]
 
 
 def log_metrics(
     logs: Sequence[Mapping[str, Any]], outputs: Sequence[str], thresholds: Mapping[str, float] | None
 ) -> None:
     """Without ``thresholds``, each MCC is the one at its best threshold."""
-    for name, metric in metric_names(outputs).items():
+    for name, metric in (metric_names(outputs) | {"group": GROUP_PEARSON}).items():
         sums = [log[_key(name)].cpu() for log in logs if _key(name) in log]
         if sums and (total := torch.stack(sums).sum(dim=0)).any():
             metrics.log_scalar_sum(_key(name), total)
@@ -56,7 +69,7 @@ def _metric(name: str, thresholds: Mapping[str, float] | None, meters: Any) -> f
     sums = meters[_key(name)].sum
     if not torch.is_tensor(sums):  # The meter has been reset.
         return 0.0
-    if name in SCORES:
+    if name not in TAGS:
         return float(wmt.score_metrics(sums.numpy())["pearson"])
     threshold = wmt.best_threshold(sums.numpy()) if thresholds is None else thresholds[name]
     return float(wmt.tag_metrics(wmt.counts_at(sums.numpy(), threshold))["mcc"])

@@ -53,7 +53,7 @@ class QEDataset(SizedDataset):
     def collater(self, samples: list[int]) -> dict[str, Any]:
         if not samples:
             return {}
-        examples = [self._example(index) for index in samples]
+        examples = [self.example(index) for index in samples]
         return {
             "id": torch.from_numpy(np.array(samples)),
             "nsentences": len(samples),
@@ -71,6 +71,6 @@ class QEDataset(SizedDataset):
             sample = self.collater(indices)
             yield sample["net_input"], sample["labels"]
 
-    def _example(self, index: int) -> Example:
+    def example(self, index: int) -> Example:
         src, mt = (Encoded(ids[index], word_lengths[index]) for ids, word_lengths in self._sides)
         return Example(src, mt, self._cuts.get(index, ()))

@@ -13,7 +13,8 @@ def user_dir() -> str:
 
 
 def steps() -> dict[str, str]:
-    train = f"--user-dir {shlex.quote(user_dir())} --cpu --num-workers 0 --no-epoch-checkpoints"
+    plugin = f"--user-dir {shlex.quote(user_dir())} --cpu"
+    train = f"{plugin} --num-workers 0 --no-epoch-checkpoints"
     return {
         "Label the training post-edits": "fairseq-qe label --mt qe/train.mt --pe qe/train.pe --out qe/train",
         "Label the dev post-edits": "fairseq-qe label --mt qe/dev.mt --pe qe/dev.pe --out qe/dev",
@@ -37,4 +38,10 @@ def steps() -> dict[str, str]:
             "--out dev.jsonl"
         ),
         "Evaluate": "fairseq-qe evaluate --pred dev.jsonl --gold qe/dev",
+        "Sample translations from the predictor, and rerank them": (
+            f"fairseq-generate data-bin {plugin} --task translation_qe_rerank "
+            "--path predictor/checkpoint_best.pt --gen-subset valid --sampling --temperature 1.5 --beam 5 "
+            "--max-len-b 15 --nbest 5 --post-process subword_nmt --qe-model estimator/checkpoint_best.pt "
+            "--qe-source parallel/valid.en --qe-out reranked.jsonl"
+        ),
     }

@@ -1,6 +1,6 @@
 """Results as tables for the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fairseq_qe.evaluation.results import Result
@@ -28,6 +28,16 @@ def format_results(names: Sequence[str], results: Sequence[Result]) -> str:
         if len(rows) > 1:
             tables.append(_align(rows if len(results) > 1 else [row[:-2] for row in rows], len(titles)))
     return "\n\n".join(tables)
+
+
+def format_choices(results: Mapping[str, Mapping[str, Any]]) -> str:
+    """A row for each metric's :meth:`Comparison.result`, by its title."""
+    rows = [["", "First", "Chosen", "Oracle", "Chosen - first [95% interval]", "p", "Signature"]]
+    for title, result in results.items():
+        scores = (f"{result[choice]:.2f}" for choice in ("first", "chosen", "oracle"))
+        gain = "{:+.2f} [{:+.2f}, {:+.2f}]".format(result["gain"], *result["interval"])
+        rows.append([title, *scores, gain, f"{result['p']:.3f}", result["signature"]])
+    return _align(rows, 3)
 
 
 def _difference(metrics: dict[str, Any]) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from fairseq_qe.errors import InputError
 
@@ -37,6 +38,7 @@ class Estimate:
         gaps: The places before, between and after them, which are BAD where something is missing.
         src: The source's words, which are BAD where they were mistranslated.
         words: The words of the source and of the translation, whatever the outputs.
+        spread: For each output that several models share, their standard deviation: a number, or one per tag.
     """
 
     hter: float
@@ -45,8 +47,13 @@ class Estimate:
     gaps: Tags
     src: WordTags
 
-    def __init__(self, outputs: Mapping[str, float | Tags], words: tuple[list[str], list[str]]) -> None:
-        self.outputs, self.words = dict(outputs), words
+    def __init__(
+        self,
+        outputs: Mapping[str, float | Tags],
+        words: tuple[list[str], list[str]],
+        spread: Mapping[str, float | list[float]],
+    ) -> None:
+        self.outputs, self.words, self.spread = dict(outputs), words, dict(spread)
 
     def __getattr__(self, name: str) -> float | Tags:
         if name not in Estimate.__annotations__:
@@ -61,18 +68,22 @@ class Estimate:
     def __repr__(self) -> str:
         return f"Estimate({', '.join(f'{name}={value!r}' for name, value in self.outputs.items())})"
 
-    def to_json(self) -> str:
+    def to_json(self, spread: bool = False) -> str:
         """One line of ``fairseq-qe score``."""
-        return "{" + ", ".join(f'"{name}": {_json(value)}' for name, value in self.outputs.items()) + "}"
+        return _json(self.outputs | {"spread": self.spread} if spread else self.outputs)
 
 
 def format_number(value: float) -> str:
     return f"{value:.6f}"
 
 
-def _json(value: float | Tags) -> str:
+def _json(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f'"{name}": {_json(item)}' for name, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(format_number, value))}]"
     if not isinstance(value, Tags):
         return format_number(value)
     words = {"words": value.words, "offsets": value.offsets} if isinstance(value, WordTags) else {}
     text = json.dumps(words | {"tags": value.tags}, ensure_ascii=False)
-    return f'{text[:-1]}, "p_bad": [{", ".join(map(format_number, value.p_bad))}]}}'
+    return f'{text[:-1]}, "p_bad": {_json(value.p_bad)}}}'

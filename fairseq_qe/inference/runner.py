@@ -20,6 +20,7 @@ from fairseq_qe.models.qe_model import QEModel
 from fairseq_qe.models.spec import ModelSpec
 from fairseq_qe.modules.devices import BATCH_TOKENS, find_device
 from fairseq_qe.modules.interface import Batch
+from fairseq_qe.modules.precision import scoring_precision
 from fairseq_qe.text.lines import Path
 
 Words = tuple[list[str], list[str]]
@@ -51,13 +52,15 @@ class Runner:
         ]
 
     def _run(self, lines: Sequence[Words], run: Callable[[Batch], dict[str, Tensor]]) -> list[Arrays]:
-        examples = [Example.encode(src, mt, self.model.extractor.codecs) for src, mt in lines]
-        results: list[Arrays] = [{} for _ in lines]
+        """Lines that the model reads alike are run once, so their results are equal to the last bit."""
+        encoded = [Example.encode(src, mt, self.model.extractor.codecs) for src, mt in lines]
+        keys = [tuple(map(tuple, (*example.src, *example.mt, example.cuts))) for example in encoded]
+        distinct = dict(zip(keys, encoded, strict=True))
+        examples, results = list(distinct.values()), list[Arrays]({} for _ in distinct)
         sizes = np.array([example.size for example in examples], np.int64)
         for indices in batches_by_size(sizes.argsort(kind="stable"), sizes, BATCH_TOKENS[self.device.type]):
             batch = collate([examples[index] for index in indices])
-            mixed = torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
-            with torch.no_grad(), mixed:
+            with torch.no_grad(), scoring_precision(self.device, self.dtype):
                 outputs = run(apply_to_sample(lambda tensor: tensor.to(self.device), batch))
             for name, values in outputs.items():
                 if not values.isfinite().all():
@@ -65,7 +68,7 @@ class Runner:
                     raise InputError(f"{self.path}: the model's output is not a number; {cause}")
                 for index, line in zip(indices, _by_line(name, values.cpu().numpy(), batch), strict=True):
                     results[index][name] = line
-        return results
+        return list(map(dict(zip(distinct, results, strict=True)).__getitem__, keys))
 
 
 def _by_line(name: str, values: Any, batch: Batch) -> Iterator[Any]:

@@ -119,6 +119,15 @@ def parse_number(text: str) -> float:
     return float(plain)
 
 
+def parse_weights(text: str) -> list[float]:
+    """Numbers parted by spaces or colons. Commas part them too, unless they could be decimal commas."""
+    parts = text.replace(":", " ").split()
+    try:
+        return [parse_number(part) for part in (parts if len(parts) > 1 else text.split(","))]
+    except ValueError as error:
+        raise InputError(f"weights {text!r}: {error}") from None
+
+
 def parse_tags(text: str) -> list[bool]:
     try:
         return [_IS_BAD[tag] for tag in text.upper().split()]

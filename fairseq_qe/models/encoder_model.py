@@ -13,7 +13,7 @@ from fairseq_qe.models.spec import ModelSpec
 from fairseq_qe.modules.hub_encoder import Frame, HubEncoder
 from fairseq_qe.modules.interface import Extractor
 from fairseq_qe.modules.linear_estimator import LinearEstimator
-from fairseq_qe.optim.adam import scale_learning_rate
+from fairseq_qe.optim.scaled import scale_learning_rate
 from fairseq_qe.text.hub_codec import MarkedCodec
 
 ENCODER_HELP = "a Hugging Face name or folder, or a checkpoint of electra_pretraining"
@@ -60,7 +60,7 @@ class EncoderModel(QEModel):
         if getattr(model.config, "type_vocab_size", 0) <= frame.second_type:
             frame = frame._replace(second_type=0)
         room = (max_positions(model) - 2 - (texts - 1) * len(frame.middle)) // texts
-        encoder = HubEncoder(model, frame, spec.network["mix_layers"])
+        encoder = HubEncoder(model, frame, spec.network.get("mix_layers", False))
         if args:
             _plan_training(encoder, args)
         return encoder, MarkedCodec(vocabulary["tokenizer"], vocabulary["unknown"], room)

@@ -42,7 +42,9 @@ class Predictor(FairseqEncoderDecoderModel):
         for decoder in self.decoders():
             projection = getattr(decoder, "output_projection", None)
             if not isinstance(projection, nn.Linear) or projection.bias is not None:
-                raise InputError("a predictor must be a Transformer with a plain (not adaptive) softmax")
+                raise InputError(
+                    "a predictor must be a Transformer or an attention_gru, with a plain softmax"
+                )
         speed_up(self)
         for module in self.modules():
             if hasattr(module, "need_attn"):

@@ -13,6 +13,7 @@ from fairseq.models.transformer import TransformerModel
 from torch import Tensor
 
 from fairseq_qe.errors import InputError
+from fairseq_qe.models.attention_gru import AttentionGRUModel
 from fairseq_qe.models.checkpoint import options, own_state, read_checkpoint, task_name
 from fairseq_qe.models.predictor import Predictor
 from fairseq_qe.models.transformer_dlcl import DLCLTransformerModel
@@ -25,7 +26,7 @@ from fairseq_qe.text.subwords import CONTROL_SYMBOLS, SubwordModel
 # Longer lines are read in windows, even where positions remain: models are trained on far shorter ones.
 WINDOW_TOKENS = 256
 
-# The options that shape a Transformer. Others name files, or are strings that fairseq evaluates.
+# The options that shape a model. Others name files, or are strings that fairseq evaluates.
 _PER_STACK = "embed_dim ffn_embed_dim layers attention_heads normalize_before learned_pos"
 _SHAPE = [
     *(f"{stack}_{name}" for stack in ("encoder", "decoder") for name in _PER_STACK.split()),
@@ -33,6 +34,7 @@ _SHAPE = [
     *("activation_fn", "layernorm_embedding", "no_scale_embedding", "no_token_positional_embeddings"),
     *("share_all_embeddings", "share_decoder_input_output_embed", "no_decoder_final_norm"),
     *("no_cross_attention", "cross_self_attention", "no_dlcl"),
+    *("embed_dim", "hidden_dim", "readout_dim"),
 ]
 
 
@@ -42,8 +44,10 @@ def read_predictor(args: Namespace, pair: LanguagePair) -> tuple[dict[str, Any],
     kind, task = own_state(checkpoint).get("kind"), options(checkpoint, "task")
     if kind not in (None, "predictor"):
         raise InputError(f"{args.predictor}: a QE model, not a predictor; use --finetune-from-model")
-    if not any(name.startswith("decoder.layers.") for name in checkpoint["model"]):
-        raise InputError(f"{args.predictor}: not a Transformer, but a model of {task_name(checkpoint)}")
+    if not any(name.startswith(("decoder.layers.", "decoder.cell.")) for name in checkpoint["model"]):
+        raise InputError(
+            f"{args.predictor}: not a Transformer or an attention_gru, but a model of {task_name(checkpoint)}"
+        )
     langs = own_state(checkpoint).get("langs") or _languages(task, args.predictor_data) or pair
     # Longer codes may be anything, such as src and tgt.
     if any(len(a) == 2 and a != b for a, b in zip(map(base_language, langs), pair.base(), strict=True)):
@@ -57,17 +61,32 @@ def read_predictor(args: Namespace, pair: LanguagePair) -> tuple[dict[str, Any],
         description["shapes"] *= 1 if task["l2r_only"] else 2
         description["share_encoder"] = task["share_encoder"]
         return description, _load(build_predictor(description), checkpoint, args.predictor)
-    weights = _load(_transformer(description, 0), checkpoint, args.predictor)
+    weights = _load(_translation_model(description, 0), checkpoint, args.predictor)
     if args.r2l_predictor:
         checkpoint = read_checkpoint(args.r2l_predictor)
         description["shapes"].append(_shape(checkpoint))
-        r2l = _load(_transformer(description, 1), checkpoint, args.r2l_predictor)
+        r2l = _load(_translation_model(description, 1), checkpoint, args.r2l_predictor)
         weights |= {f"r2l_{name}": value for name, value in r2l.items()}
     return description, weights
 
 
+def read_l2r_predictor(args: Namespace, pair: LanguagePair) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """The left-to-right half of ``--predictor``, which may also be a QE model that has one."""
+    checkpoint = read_checkpoint(args.predictor)
+    state = own_state(checkpoint)
+    if description := state.get("network", {}).get("predictor"):
+        if pair.base() not in (LanguagePair.parse(name).base() for name in state["segmenters"]):
+            raise InputError(f"{args.predictor}: was trained on {', '.join(state['segmenters'])}, not {pair}")
+        parts = (name.partition(".predictor.") for name in checkpoint["model"])
+        weights = {rest: checkpoint["model"][start + middle + rest] for start, middle, rest in parts if rest}
+    else:
+        description, weights = read_predictor(args, pair)
+    description = description | {"shapes": description["shapes"][:1], "share_encoder": False}
+    return description, {name: value for name, value in weights.items() if not name.startswith("r2l_")}
+
+
 def build_predictor(description: dict[str, Any], dropout: float = 0.0) -> Predictor:
-    l2r, *r2l = (_transformer(description, i, dropout) for i in range(len(description["shapes"])))
+    l2r, *r2l = (_translation_model(description, i, dropout) for i in range(len(description["shapes"])))
     return Predictor(l2r, r2l[0] if r2l else None, description["share_encoder"])
 
 
@@ -130,7 +149,7 @@ def _read_symbols(path: str) -> list[str]:
         raise InputError(f"{path}: not a fairseq dictionary, with a new symbol and a count a line") from None
 
 
-def _transformer(description: dict[str, Any], index: int, dropout: float = 0.0) -> Any:
+def _translation_model(description: dict[str, Any], index: int, dropout: float = 0.0) -> Any:
     dictionaries = [Dictionary(), Dictionary()]
     for dictionary, symbols in zip(dictionaries, description["symbols"], strict=True):
         for symbol in symbols[len(CONTROL_SYMBOLS) :]:
@@ -141,6 +160,8 @@ def _transformer(description: dict[str, Any], index: int, dropout: float = 0.0) 
     vars(args).update(dropout=dropout, attention_dropout=0.0, activation_dropout=0.0)
     if getattr(args, "share_all_embeddings", False):
         task.target_dictionary = task.source_dictionary
+    if "readout_dim" in shape:
+        return AttentionGRUModel.build_model(args, task)
     return (DLCLTransformerModel if "no_dlcl" in shape else TransformerModel).build_model(args, task)
 
 

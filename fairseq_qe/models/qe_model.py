@@ -22,6 +22,7 @@ class QEModel(BaseFairseqModel):
     """A system subclasses this, registers with fairseq, and implements the two class methods."""
 
     loss_weights: ClassVar[dict[str, float]] = {"hter": 10, "da": 1, "mt": 1, "gaps": 1, "src": 1}
+    score_loss = "mse"
 
     @classmethod
     def describe(

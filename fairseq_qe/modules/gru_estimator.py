@@ -4,37 +4,15 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from fairseq_qe.labels.layout import SCORES
-from fairseq_qe.modules.dropout import Dropout
+from fairseq_qe.modules.attention import attend
+from fairseq_qe.modules.bigru import BiGRU
 from fairseq_qe.modules.heads import apply_heads, mean_state
 from fairseq_qe.modules.interface import Estimator, Features, Windows
-from fairseq_qe.modules.sequences import length_mask, reverse
+from fairseq_qe.modules.sequences import length_mask
 
 POOLINGS = ("mean", "ends")
-
-
-class BiGRU(nn.Module):
-    """A bidirectional GRU that never reads padding.
-
-    Each row is reversed within its own length. That equals a packed GRU, whose backward pass is slower
-    on a CPU.
-    """
-
-    def __init__(self, input_width: int, width: int, layers: int, dropout: float) -> None:
-        super().__init__()
-        inputs = [input_width] + [2 * width] * (layers - 1)
-        self.forwards = nn.ModuleList(nn.GRU(size, width, batch_first=True) for size in inputs)
-        self.backwards = nn.ModuleList(nn.GRU(size, width, batch_first=True) for size in inputs)
-        self.dropout = Dropout(dropout)
-
-    def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
-        """(batch, time, input width) to (batch, time, 2 * width)."""
-        for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
-            x = self.dropout(x)
-            x = torch.cat([forwards(x)[0], reverse(backwards(reverse(x, lengths))[0], lengths)], dim=-1)
-        return self.dropout(x)
 
 
 class _SourceReader(nn.Module):
@@ -47,7 +25,7 @@ class _SourceReader(nn.Module):
 
     def forward(self, src: Tensor, src_lengths: Tensor, mt: Tensor, mt_lengths: Tensor) -> Tensor:
         mask = length_mask(mt_lengths, mt.size(1))[:, None]
-        found = functional.scaled_dot_product_attention(self.query(src), mt, mt, mask)
+        found = attend(self.query(src), mt, mt, mask)
         return self.gru(torch.cat([src, found], dim=-1), src_lengths)
 
 

@@ -36,6 +36,10 @@ def tag_rows(name: str, windows: Windows) -> Tensor:
     return places // (side["tokens"].size(1) + 2)
 
 
+def words_per_row(name: str, windows: Windows) -> Tensor:
+    return tag_rows(name, windows).bincount(minlength=len(windows["source_index"]))
+
+
 def mean_state(states: Tensor, lengths: Tensor) -> Tensor:
     weights = length_mask(lengths, states.size(1)) / lengths[:, None]
     return (weights.to(states.dtype)[:, None] @ states).squeeze(1)

@@ -96,6 +96,15 @@ class HubEncoder(nn.Module):
 
     def forward(self, *texts: tuple[Tensor, Tensor]) -> Tensor:
         """One or two texts, as (tokens, lengths), to (rows, length, width) with their control tokens."""
+        packing, marks, layers = self.read(*texts)
+        states = layers[-1]
+        if self.mix is not None:
+            weights = zip(self.mix.softmax(dim=0), layers, strict=True)
+            states = sum(weight * functional.layer_norm(x, (self.width,)) for weight, x in weights)  # type: ignore[assignment]
+        return packing.unpack(states + functional.embedding(marks, self.marks_out))
+
+    def read(self, *texts: tuple[Tensor, Tensor]) -> tuple[Packing, Tensor, list[Tensor]]:
+        """How the tokens are packed, their marks, and each layer's states."""
         frame = [[self.frame.start], *[self.frame.middle] * (len(texts) - 1), [self.frame.end]]
         padded, lengths = join_texts([[MARKS * i for i in run] for run in frame], *texts)
         packing = Packing(lengths, padded.size(1))
@@ -105,12 +114,7 @@ class HubEncoder(nn.Module):
             last_of_first = (texts[0][1] + len(self.frame.middle))[:, None].expand_as(padded)
             types = (packing.positions > packing.pack(last_of_first)) * self.frame.second_type
         embedded = self.model.get_input_embeddings()(ids) + functional.embedding(marks, self.marks_in)
-        layers = run_encoder(self.model, packing, embedded, types)
-        states = layers[-1]
-        if self.mix is not None:
-            weights = zip(self.mix.softmax(dim=0), layers, strict=True)
-            states = sum(weight * functional.layer_norm(x, (self.width,)) for weight, x in weights)  # type: ignore[assignment]
-        return packing.unpack(states + functional.embedding(marks, self.marks_out))
+        return packing, marks, run_encoder(self.model, packing, embedded, types)
 
     def depths(self) -> Iterator[tuple[int, nn.Parameter]]:
         """Each pretrained parameter with its layer: 0 for embeddings, and the last for any that is shared."""

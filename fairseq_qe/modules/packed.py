@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from fairseq_qe.modules.attention import attend
 from fairseq_qe.modules.sequences import length_mask
 
 # These take their attention from transformers' registry, and know positions only by ``position_ids``.
@@ -44,5 +44,5 @@ def packed_attention(
     mask = packing.mask[:, None, None]
     if getattr(module, "is_causal", False):
         mask = mask & torch.ones(mask.size(-1), mask.size(-1), dtype=torch.bool, device=mask.device).tril()
-    found = functional.scaled_dot_product_attention(query, key, value, mask, scale=scaling)
+    found = attend(query, key, value, mask, scale=scaling)
     return packing.pack(found.transpose(1, 2))[None], None

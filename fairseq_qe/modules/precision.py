@@ -1,6 +1,7 @@
 """Mixed precision."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -21,6 +22,17 @@ def cpu_bf16_autocast(wanted: bool, like: Tensor) -> AbstractContextManager[Any]
     if wanted and like.is_cpu and cpu_has_bf16():
         return torch.autocast("cpu", torch.bfloat16)
     return nullcontext()
+
+
+@contextmanager
+def scoring_precision(device: torch.device, dtype: torch.dtype) -> Iterator[None]:
+    """Autocast to ``dtype``. What stays in fp32 is true fp32, though cuDNN would round it to 10 bits."""
+    exact = torch.backends.cudnn.flags(torch.backends.cudnn.enabled, allow_tf32=False)
+    with (
+        exact if device.type == "cuda" else nullcontext(),
+        torch.autocast(device.type, dtype, dtype != torch.float32),
+    ):
+        yield
 
 
 def no_autocast(like: Tensor) -> AbstractContextManager[Any]:

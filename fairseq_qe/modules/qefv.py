@@ -12,29 +12,30 @@ from fairseq_qe.modules.sequences import length_mask, reverse, with_end
 from fairseq_qe.modules.softmax import distribution_statistics
 from fairseq_qe.text.codec import Codec
 
+BLOCKS = ("pre", "post", "mismatch")
 _MISMATCH_WIDTH = 6
 # Logits and entropies are divided by this, to be about as large as the states beside them.
 _NATS = 4.0
 
 
 class QEFVExtractor(Extractor):
-    """For each token and reading direction:
+    """For each token and reading direction, those of these ``blocks`` that are asked for:
 
     * ``pre``: the state that has not read the token, times its output embedding. It sums to the logit.
+      UNQE calls it the quality vector.
     * ``post``: the state that has read it.
     * ``mismatch``: how the token compares with the one that the predictor would have chosen.
     """
 
-    def __init__(self, predictor: Any, codecs: Sequence[Codec], mismatch: bool) -> None:
+    def __init__(self, predictor: Any, codecs: Sequence[Codec], blocks: Sequence[str]) -> None:
         super().__init__()
-        self.predictor, self.codecs, self.mismatch = predictor, codecs, mismatch
-        self.src_width = sum(encoder.embed_tokens.embedding_dim for encoder in predictor.encoders())
+        self.predictor, self.codecs, self.blocks = predictor, codecs, blocks
+        self.src_width = sum(getattr(e, "width", e.embed_tokens.embedding_dim) for e in predictor.encoders())
         widths = [decoder.output_projection.in_features for decoder in predictor.decoders()]
-        blocks = {"pre": widths, "post": widths, "mismatch": [_MISMATCH_WIDTH] * len(widths) * mismatch}
         self.mt_columns = {
-            f"{block}_{direction}": width
-            for block, block_widths in blocks.items()
-            for direction, width in zip(("l2r", "r2l"), block_widths, strict=False)
+            f"{block}_{direction}": _MISMATCH_WIDTH if block == "mismatch" else width
+            for block in blocks
+            for direction, width in zip(("l2r", "r2l"), widths, strict=False)
         }
 
     def forward(self, windows: Windows) -> Features:
@@ -46,12 +47,13 @@ class QEFVExtractor(Extractor):
         for reading in self.predictor(sources, mt["tokens"], mt["lengths"], windows["source_index"]):
             pre = functional.embedding(reading.targets, reading.output_matrix) * reading.states
             # State t predicts place t + 1, and has read place t.
-            blocks = {"pre": _shift(pre), "post": functional.pad(reading.states, (0, 0, 0, 1))}
-            if self.mismatch:
+            blocks = {"pre": _shift(pre)}
+            if "mismatch" in self.blocks:
                 blocks["mismatch"] = _shift(_mismatch(pre, reading.states, reading.output_matrix, real))
-            # Nothing has read the end of the sentence: what stands there is the state of a padding token.
-            ends = (mt["lengths"] + 1).view(-1, 1, 1).expand(-1, 1, pre.size(-1))
-            blocks["post"] = blocks["post"].scatter(1, ends, 0.0)
+            if "post" in self.blocks:
+                # Nothing has read the end of the sentence: what stands there is a padding token's state.
+                ends = (mt["lengths"] + 1).view(-1, 1, 1).expand(-1, 1, pre.size(-1))
+                blocks["post"] = functional.pad(reading.states, (0, 0, 0, 1)).scatter(1, ends, 0.0)
             for name, block in blocks.items():
                 in_order = block if reading.direction == "l2r" else reverse(block, mt["lengths"] + 2)
                 columns[f"{name}_{reading.direction}"] = in_order

@@ -7,8 +7,8 @@ import torch
 from fairseq.models.transformer import TransformerDecoderBase, TransformerEncoderBase
 from fairseq.modules import FairseqDropout, LayerNorm, MultiheadAttention
 from torch import Tensor, nn
-from torch.nn import functional
 
+from fairseq_qe.modules.attention import attend
 from fairseq_qe.modules.dlcl import LayerCombiner
 from fairseq_qe.modules.dropout import dropout
 
@@ -97,7 +97,7 @@ class _Attention(MultiheadAttention):
             scores = scores if mask is None else scores + mask
             context = self.dropout_module(scores.softmax(dim=-1)) @ v
         else:
-            context = functional.scaled_dot_product_attention(q, k, v, mask, dropout_p=p)
+            context = attend(q, k, v, mask, dropout_p=p)
         return self.out_proj(context.permute(2, 0, 1, 3).flatten(2)), None
 
 

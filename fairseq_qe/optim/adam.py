@@ -1,55 +1,29 @@
-"""AdamW in which each parameter can have its own multiple of the scheduled learning rate."""
+"""torch's fused AdamW, with a learning rate for each part of a model."""
 
 import ast
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
-from fairseq.optim import FairseqOptimizer, register_optimizer
+from fairseq.optim import register_optimizer
 from omegaconf import II
-from torch import nn
 
-from fairseq_qe.errors import InputError
-
-
-def scale_learning_rate(parameters: Iterable[nn.Parameter], scale: float) -> None:
-    """Mark parameters for :class:`ScaledAdam`, in the one attribute that ``--fp16`` carries to its copies."""
-    for parameter in parameters:
-        parameter.param_group = f"lr*{scale!r}"  # type: ignore[attr-defined]
-
-
-def check_scales(optimizer: FairseqOptimizer, model: nn.Module) -> None:
-    """Refuse an optimiser that has lost the marks of :func:`scale_learning_rate`."""
-    marks = {getattr(p, "param_group", "lr*1.0") for p in model.parameters() if p.requires_grad}
-    if len(marks) > len(optimizer.param_groups):
-        raise InputError("a learning rate for a part of the model needs --optimizer qe_adam")
+from fairseq_qe.optim.scaled import ScaledOptimizer
 
 
 @dataclass
 class ScaledAdamConfig(FairseqDataclass):
     adam_betas: str = field(default="(0.9, 0.999)", metadata={"help": "betas for Adam"})
     adam_eps: float = field(default=1e-8, metadata={"help": "epsilon for Adam"})
-    weight_decay: float = field(default=0.0, metadata={"help": "decoupled weight decay"})
+    weight_decay: float = field(default=0.0, metadata={"help": "weight decay"})
     lr: Any = II("optimization.lr")
 
 
 @register_optimizer("qe_adam", dataclass=ScaledAdamConfig)
-class ScaledAdam(FairseqOptimizer):
-    """torch's fused AdamW. fairseq's own optimisers give every group the same rate at each step."""
-
-    def __init__(self, cfg: ScaledAdamConfig, params: Iterable[nn.Parameter]) -> None:
-        super().__init__(cfg)
-        by_scale = defaultdict(list)
-        for parameter in params:
-            by_scale[float(getattr(parameter, "param_group", "lr*1").removeprefix("lr*"))].append(parameter)
-        # The first group's rate is the one that fairseq logs, so the unscaled group leads.
-        self._scales = sorted(by_scale, key=lambda scale: scale != 1)
-        groups = [{"params": by_scale[scale]} for scale in self._scales]
-        self._optimizer = torch.optim.AdamW(groups, fused=True, **self.optimizer_config)
-        self.set_lr(cfg.lr[0])
+class ScaledAdam(ScaledOptimizer):
+    def build(self, groups: list[dict[str, Any]]) -> torch.optim.Optimizer:
+        return torch.optim.AdamW(groups, fused=True, **self.optimizer_config)
 
     @property
     def optimizer_config(self) -> dict[str, Any]:
@@ -60,12 +34,3 @@ class ScaledAdam(FairseqOptimizer):
             "eps": self.cfg.adam_eps,
             "weight_decay": self.cfg.weight_decay,
         }
-
-    def set_lr(self, lr: float) -> None:
-        for group, scale in zip(self.param_groups, self._scales, strict=True):
-            group["lr"] = lr * scale
-
-    @property
-    def supports_flat_params(self) -> bool:
-        """Flattening would lose the scales; the QE task turns it off."""
-        return True

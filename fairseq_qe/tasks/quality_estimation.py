@@ -12,16 +12,17 @@ from omegaconf import II, MISSING
 from fairseq_qe.compat.options import choose_by_default
 from fairseq_qe.compat.resume import ResumingConfig, starting_checkpoint
 from fairseq_qe.criterions.qe_loss import QELoss
-from fairseq_qe.criterions.qe_metrics import log_metrics, metric_names, tuned_thresholds
+from fairseq_qe.criterions.qe_metrics import GROUP_PEARSON, log_metrics, metric_names, tuned_thresholds
 from fairseq_qe.data.dataset import QEDataset
+from fairseq_qe.data.groups import GroupedDataset
 from fairseq_qe.data.splits import QEFolder
 from fairseq_qe.errors import InputError
-from fairseq_qe.labels.layout import TAGS
+from fairseq_qe.labels.layout import SCORES, TAGS
 from fairseq_qe.models.checkpoint import STATE_KEY, read_checkpoint
 from fairseq_qe.models.qe_model import QEModel
 from fairseq_qe.models.spec import ModelSpec
 from fairseq_qe.modules.precision import CPU_BF16_HELP
-from fairseq_qe.optim.adam import check_scales
+from fairseq_qe.optim.scaled import check_scales
 from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.segmenters import SEGMENTER_NAMES, check_segmenter, default_segmenter
 
@@ -34,6 +35,10 @@ class QETaskConfig(ResumingConfig):
     langs: str = field(default="", metadata={"help": "language pair, such as en-zh, or several with commas"})
     outputs: str = field(
         default="", metadata={"help": "some of hter,da,mt,gaps,src (default: all that have labels)"}
+    )
+    group_by_source: bool = field(
+        default=False,
+        metadata={"help": "rank the consecutive lines of each source; --batch-size then counts sources"},
     )
     src_segmenter: str = field(
         default="", metadata={"help": f"how the sources were cut, for scoring raw text: {SEGMENTER_NAMES}"}
@@ -111,6 +116,8 @@ class QualityEstimationTask(FairseqTask):
                 raise InputError(
                     f"--outputs {name}: the training data has labels for {', '.join(found)} only"
                 )
+        if self.cfg.group_by_source and set(SCORES).isdisjoint(wanted):
+            raise InputError("--group-by-source ranks by hter or da, and neither is being trained")
         return [name for name in found if name in wanted], da_range
 
     def _segmenters(self, earlier: ModelSpec | None) -> dict[str, list[str]]:
@@ -129,6 +136,8 @@ class QualityEstimationTask(FairseqTask):
         choices = [name for output, name in metric_names(self.spec.outputs).items() if output in labelled]
         if not choices:
             raise InputError(f"the validation set has no labels for {', '.join(self.spec.outputs)}")
+        if self.cfg.group_by_source and "pearson" in choices:
+            choices.append(GROUP_PEARSON)
         if metric not in ("loss", *choices):
             raise InputError(
                 f"--best-checkpoint-metric {metric}: these labels give loss, {', '.join(choices)}"
@@ -150,10 +159,11 @@ class QualityEstimationTask(FairseqTask):
             lines = self.folder.training_lines(split, self.cfg.valid_subset, self.codecs)
         else:
             lines = self.folder.lines(split, self.codecs)
-        self.datasets[split] = QEDataset(
-            lines, self.codecs, self.spec.outputs, shuffle, self._pads or not shuffle
-        )
-        logger.info(f"{split}: {len(self.datasets[split]):,} lines")
+        dataset = QEDataset(lines, self.codecs, self.spec.outputs, shuffle, self._pads or not shuffle)
+        logger.info(f"{split}: {len(dataset):,} lines")
+        self.datasets[split] = GroupedDataset(dataset) if self.cfg.group_by_source else dataset
+        if self.cfg.group_by_source and len(self.datasets[split]) == len(dataset):
+            raise InputError(f"--group-by-source: no two consecutive lines of {split} have the same source")
 
     def has_sharded_data(self, split: str) -> bool:
         return False

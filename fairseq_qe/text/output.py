@@ -1,5 +1,6 @@
 """Writing results so that a failure leaves nothing half-written."""
 
+import atexit
 import gzip
 import io
 import os
@@ -50,6 +51,20 @@ def open_outputs(paths: Sequence[Path], inputs: Iterable[Path] = ()) -> Iterator
         for scratch in renames:
             with suppress(FileNotFoundError):
                 os.remove(scratch)
+
+
+def open_live_output(path: Path, inputs: Iterable[Path] = ()) -> IO[str]:
+    """Open a UTF-8 file that is read while it grows, for work that has no end."""
+    _refuse_clashes([path], list(inputs))
+    if path in _STANDARD_OUTPUT:
+        return sys.stdout
+    try:
+        opener: Any = gzip.open if os.fspath(path).endswith(".gz") else open
+        file: IO[str] = opener(path, "wt", encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    atexit.register(file.close)
+    return file
 
 
 def _refuse_clashes(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:

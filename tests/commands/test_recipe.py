@@ -1,17 +1,19 @@
 """The demo and the recipes, also on a Chinese source."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 import fairseq_qe
 from fairseq_qe.cli.main import main
-from support import QE, TINY, train, write
+from support import QE, TINY, lines, train, write
 
 ROOT = Path(__file__).parents[2]
 SUBJECTS = {"老师": "teachers", "学生": "students", "医生": "doctors", "朋友": "friends"}
@@ -59,7 +61,7 @@ def run_recipe(name, options, folder, **variables):
     command += [*["--"] * ("--" not in command), "--max-update", "2", "--cpu"]
     result = subprocess.run(command, cwd=folder, env=environment | variables, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    assert "pearson" in result.stdout[-1000:].lower()
+    assert ("bleu" if name == "rerank" else "pearson") in result.stdout[-5000:].lower()
     return result.stdout
 
 
@@ -92,6 +94,35 @@ def test_the_small_recipe_with_a_chinese_source(chinese, tmp_path):
     check_chinese_source(tmp_path / "run/estimator/checkpoint_best.pt")
 
 
+def test_the_unqe_ccnn_recipe(chinese, encoders, tmp_path):
+    options = f"--langs zh-en --qe {chinese}/qe --parallel {chinese}/text --valid {chinese}/text --out run"
+    variables = {"PREDICTOR_OPTIONS": "--max-update 2 --cpu", "JOBS": "2", "OMP_NUM_THREADS": "1"}
+    run_recipe("unqe_ccnn", f"{options} --bert {encoders}/bert --layers -2", tmp_path, **variables)
+    unqe, ccnn, both = (
+        json.loads(lines(tmp_path / f"run/dev.{name}.jsonl")[0])["hter"] for name in ("unqe", "ccnn", "both")
+    )
+    assert both == pytest.approx((unqe + ccnn) / 2, abs=1e-5)
+    check_chinese_source(tmp_path / "run/ccnn-2/checkpoint_best.pt")
+
+
+def test_the_rerank_recipe(corpus, encoders, tmp_path):
+    for lang, (split, own) in product(
+        ("en", "de"), {"train": "train", "dev": "valid", "test": "valid"}.items()
+    ):
+        shutil.copy(corpus.folder / f"parallel/{own}.{lang}", tmp_path / f"{split}.{lang}")
+    options = (
+        f"--langs en-de --data . --held-out 50 --penalties 1 --out run -- --encoder {encoders}/xlm-roberta"
+    )
+    translation = f"{TINY} --max-epoch 1 --batch-size 8 --warmup-updates 1 --cpu"
+    out = run_recipe(
+        "rerank", options, tmp_path, TRANSLATION_OPTIONS=translation, JOBS="2", OMP_NUM_THREADS="1"
+    )
+    parts = [lines(tmp_path / f"run/text/{name}.en") for name in ("train", "rank", "tune")]
+    assert list(map(len, parts)) == [350, 40, 10]
+    assert sorted(line for part in parts for line in part) == sorted(lines(tmp_path / "train.en"))
+    assert out.split()[-1] == re.findall(r"^BLEU +\S+ +(\S+) .*nrefs", out, re.MULTILINE)[-1]
+
+
 def test_sentencepiece(chinese, tmp_path):
     options = f"--train {chinese}/text --valid {chinese}/text --subwords sentencepiece --out {tmp_path}/bin"
     assert main(["prepare", "-l", "zh-en", *options.split()]) == 0
@@ -107,6 +138,8 @@ def test_the_demo_learns_its_corpus(tmp_path, capsys):
     assert "generated" in out
     assert re.search(r"translation .*\[\w+\]", out)
     assert out.count("  fairseq-train ") == 2
+    chosen, first = map(int, re.search(r"right (\d+) times.*favourite (\d+) times", out).groups())
+    assert chosen > first
     model = fairseq_qe.load(tmp_path / "demo/estimator/checkpoint_best.pt")
     right, wrong = model.score(
         ["two dogs buy three red cars."] * 2,

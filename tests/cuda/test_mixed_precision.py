@@ -1,5 +1,7 @@
 """Each task trains with --fp16 and --amp, resumes, and is compared with fp32."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -8,10 +10,22 @@ from transformers import AutoModelForMaskedLM
 import fairseq_qe
 from fairseq_qe.models.checkpoint import read_checkpoint
 from fairseq_qe.pseudo.generator import Generator
-from support import ELECTRA, QE, TINY, fairseq, logged, numbers, on_encoders, train
+from support import (
+    ELECTRA,
+    GRU,
+    QE,
+    SYSTEMS,
+    TINY,
+    fairseq,
+    lines,
+    logged,
+    numbers,
+    on_encoders,
+    on_gru,
+    train,
+)
 
 NEEDS_GPU = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
-SYSTEMS = ["qe_predictor_estimator", "qe_cross_encoder", "qe_electra"]
 MODES = [
     pytest.param("cuda", "--fp16 --fp16-init-scale 4", marks=NEEDS_GPU),
     pytest.param("cuda", "--amp --amp-init-scale 4", marks=NEEDS_GPU),
@@ -21,14 +35,19 @@ MODES = [
 
 
 @pytest.mark.parametrize(("device", "flags"), MODES)
-@pytest.mark.parametrize("task", ["translation", "qe_predictor", "electra_pretraining", *SYSTEMS])
-def test_training_resumes_and_follows_fp32(corpus, predictor, encoders, tmp_path, task, device, flags):
+@pytest.mark.parametrize("task", ["translation", "qe_predictor", "gru", "electra_pretraining", *SYSTEMS])
+def test_training_resumes_and_follows_fp32(corpus, predictor, gru, encoders, tmp_path, task, device, flags):
     data, cpu = corpus.bin, device == "cpu"
     options = f"--task {task} --arch transformer_dlcl_small {TINY} --dropout 0 --optimizer qe_adam"
     if task == "qe_predictor_estimator":
         data = corpus.qe
         options = f"{QE} --langs en-de --predictor {predictor} --predictor-lr 3e-4"
         options += " --predictor-dropout 0 --estimator-dropout 0"
+    elif task == "gru":
+        task, options = "qe_predictor", f"--task qe_predictor {GRU} --dropout 0"
+    elif task in ("qe_unqe", "qe_ccnn"):
+        data, options = corpus.qe, f"{on_gru(task, gru, encoders)} --estimator-dropout 0"
+        options += " --predictor-dropout 0" if task == "qe_unqe" else f" --feature-cache {tmp_path}/cache"
     elif task in SYSTEMS:
         data, options = corpus.qe, f"{on_encoders(task, encoders)} --dropout 0"
     elif task == "electra_pretraining":
@@ -50,7 +69,7 @@ def test_training_resumes_and_follows_fp32(corpus, predictor, encoders, tmp_path
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
-@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-3), ("fp16", 0.01), ("bf16", 0.01)])
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-4), ("fp16", 0.01), ("bf16", 0.01)])
 def test_scores_follow_fp32_on_the_cpu(system, corpus, device, precision, tolerance):
     src, mt = [*corpus.src, " ".join(corpus.src), ""], [*corpus.mt, " ".join(corpus.mt), "zwei"]
     estimates = fairseq_qe.load(system.path, device=device, precision=precision).score(src, mt)
@@ -66,3 +85,24 @@ def test_the_generator_follows_transformers(encoders, device):
     expected = AutoModelForMaskedLM.from_pretrained(encoders / "bert")(framed).logits[0, 1:-1][places]
     found = list(generator.logits([row[:3], row], [[], places]))
     torch.testing.assert_close(torch.stack(found), expected, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("device", "flags"),
+    [("cpu", "--fp16"), *(pytest.param("cuda", flags, marks=NEEDS_GPU) for flags in ("", "--fp16"))],
+)
+def test_the_hook_follows_fp32_on_the_cpu(corpus, predictor, system, tmp_path, device, flags):
+    options = (
+        f"{corpus.bin} --task translation_qe_rerank --path {predictor} "
+        "--gen-subset valid --beam 3 --max-len-b 8"
+    )
+    options += f" --post-process --qe-model {system.path} --qe-out {tmp_path}/out {flags}"
+    fairseq("generate", f"{options} --qe-precision {'fp16' if flags else 'fp32'}", device == "cpu")
+    rows = [
+        (row["source"], one) for row in map(json.loads, lines(tmp_path / "out")) for one in row["candidates"]
+    ]
+    expected = system.model.score([source for source, _ in rows], [one["text"] for _, one in rows])
+    assert len(rows) == 3 * len(corpus.src)
+    np.testing.assert_allclose(
+        [one["hter"] for _, one in rows], [e.hter for e in expected], atol=0.01 if flags else 1e-4
+    )

@@ -10,6 +10,7 @@ import pytest
         "--help",
         "label --mt a.mt --pe a.mt --out b",
         "evaluate --pred a.jsonl a.jsonl --gold a",
+        "nbest -l en-de --src a.mt --candidates a.mt --ref a.mt --tokenized --jobs 1 --out c",
         "segment --lang zh a.mt",
     ],
 )

@@ -14,15 +14,14 @@ from fairseq_qe.criterions.qe_loss import QELoss, QELossConfig
 from fairseq_qe.data.dataset import QEDataset
 from fairseq_qe.inference.runner import Runner
 from fairseq_qe.labels.layout import read_labelled
-from fairseq_qe.models.predictor_files import _transformer
+from fairseq_qe.models.predictor_files import _translation_model
+from support import SYSTEMS
 
 FACTORIES = {torch.arange, torch.empty, torch.eye, torch.full, torch.linspace, torch.ones, torch.zeros}
 FACTORIES |= {torch.as_tensor, torch.tensor, torch.rand, torch.randint, torch.randn, torch.randperm}
 
 
-@pytest.fixture(
-    params=["translation", "qe_predictor", "qe_predictor_estimator", "qe_cross_encoder", "qe_electra"]
-)
+@pytest.fixture(params=["translation", "qe_predictor", *SYSTEMS])
 def step(request, trained, checkpoints, corpus):
     """A model, and a function from it to its training loss."""
     model = Runner(trained.path, "cpu", "fp32").model.train()
@@ -30,7 +29,7 @@ def step(request, trained, checkpoints, corpus):
     task = SimpleNamespace(cfg=SimpleNamespace(cpu_bf16=True), target_dictionary=dictionary)
     source, target = torch.tensor([[5, 6, 7, 2], [1, 1, 8, 2]]), torch.tensor([[9, 10, 2], [11, 2, 1]])
     if request.param == "translation":
-        model = _transformer(model.spec.network["predictor"], 0, dropout=0.0)
+        model = _translation_model(model.spec.network["predictor"], 0, dropout=0.0)
         model.args.cpu_bf16 = True
         return model, lambda m: m(source, None, target)[0].float().logsumexp(-1).sum()
     if request.param == "qe_predictor":
@@ -50,7 +49,7 @@ def run(model, loss_of, native_bf16=False):
         loss = loss_of(model)
     loss.backward()
     assert loss.dtype == torch.float32
-    return loss.item(), torch.cat([p.grad.float().flatten() for p in model.parameters()])
+    return loss.item(), torch.cat([p.grad.float().flatten() for p in model.parameters() if p.requires_grad])
 
 
 @pytest.mark.parametrize("mode", ["fp16", "bf16", "bf16 autocast"])

@@ -1,0 +1,57 @@
+"""The options that name a QE model, and loading it."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+import fairseq_qe
+from fairseq_qe.cli import options
+from fairseq_qe.labels.layout import SCORES, parse_weights
+from fairseq_qe.text.languages import LanguagePair
+
+if TYPE_CHECKING:
+    from fairseq_qe.inference.scorer import Scorer
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "-m",
+        "--model",
+        nargs="+",
+        action="extend",
+        required=True,
+        metavar="FILE",
+        help="checkpoints, or ensembles from tune; several are averaged",
+    )
+    add("--weights", nargs="+", metavar="W", help="each model's weight in the average (default: equal)")
+    add("-l", "--langs", metavar="SRC-TGT", help="language pair, such as en-zh (default: the model's)")
+    add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
+    add("--precision", choices=["fp32", "bf16", "fp16"], default="fp32", help="default: %(default)s")
+    options.add_device(parser)
+    add("-q", "--quiet", action="store_true", help="show no progress bar")
+    options.add_segmenters(parser, "the model's")
+    options.add_encoding(parser)
+
+
+def add_by(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--by", choices=SCORES, help="the score to go by (default: hter, if the model has it)"
+    )
+
+
+def check_model_options(args: argparse.Namespace) -> None:
+    """What can be told before the seconds that loading takes."""
+    if args.langs is not None:
+        LanguagePair.parse(args.langs)
+    options.check_tokenized(args)
+
+
+def load_model(args: argparse.Namespace) -> "Scorer":
+    return fairseq_qe.load(
+        args.model,
+        weights=args.weights and parse_weights(" ".join(args.weights)),
+        device=args.device,
+        precision=args.precision,
+        src_segmenter=args.src_segmenter,
+        mt_segmenter=args.mt_segmenter,
+    )

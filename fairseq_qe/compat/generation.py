@@ -1,0 +1,25 @@
+"""fairseq's generation commands tell a task neither which lines a batch holds nor when the last is done.
+
+``fairseq-interactive`` drops the ids before ``inference_step``. Both commands do take their batches from the
+task, one at a time.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+
+class FollowedBatches:
+    """Stands in for an ``EpochBatchIterator``, and passes its batches through ``follow``."""
+
+    def __init__(self, epochs: Any, follow: Callable[[Iterable[Any]], Iterator[Any]]) -> None:
+        self._epochs, self._follow = epochs, follow
+
+    def next_epoch_itr(self, **options: Any) -> "FollowedBatches":
+        self._batches = self._epochs.next_epoch_itr(**options)
+        return self
+
+    def __len__(self) -> int:
+        return len(self._batches)
+
+    def __iter__(self) -> Iterator[Any]:
+        return self._follow(self._batches)
