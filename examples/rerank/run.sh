@@ -39,7 +39,7 @@ hold_out() {
 decode() {
   [[ -e $1 ]] && return
   fairseq-generate "$out/data-bin" --user-dir "$root/fairseq_qe" --path "$2" --gen-subset "${3/dev/valid}" \
-    --beam 10 --max-len-a 2 --max-len-b 10 --max-tokens 4000 --num-workers 0 --post-process subword_nmt \
+    --beam 10 --max-len-a 2 --max-len-b 10 --max-tokens 4000 --num-workers 0 --post-process sentencepiece \
     "${@:4}" >"$1.part"
   mv "$1.part" "$1"
 }
@@ -89,14 +89,15 @@ main() {
   if [[ ! -d $out/data-bin ]]; then
     hold_out
     fairseq-qe prepare -l "$langs" --train "$out/text/train" --valid "$data/dev" --test "$data/test" \
-      --split rank "$out/text/rank" --split tune "$out/text/tune" --src-merges 3000 --mt-merges 1500 \
-      --out "$out/data-bin"
+      --split rank "$out/text/rank" --split tune "$out/text/tune" --subwords sentencepiece \
+      --src-segmenter whitespace --mt-segmenter whitespace --src-merges 3000 --mt-merges 1000 --out "$out/data-bin"
   fi
-  train "$out/translation" "$out/data-bin" --task translation --arch transformer_dlcl_small --decoder-layers 3 \
-    --dropout 0.3 --cpu-bf16 --criterion label_smoothed_cross_entropy --label-smoothing 0.1 --optimizer qe_adam \
-    --adam-betas '(0.9,0.98)' --weight-decay 0.05 --max-tokens 8000 --lr 5e-3 --lr-scheduler reduce_lr_on_plateau \
-    --warmup-init-lr 1e-5 --warmup-updates 400 --lr-shrink 0.5 --lr-patience 3 --patience 10 --max-epoch 150 \
-    --keep-last-epochs 10 ${TRANSLATION_OPTIONS:-}
+  # On so few pairs, a recurrent model does better than a Transformer.
+  train "$out/translation" "$out/data-bin" --task translation --arch attention_gru --embed-dim 128 --hidden-dim 192 \
+    --readout-dim 128 --dropout 0.25 --criterion label_smoothed_cross_entropy --label-smoothing 0.1 \
+    --optimizer qe_adam --adam-betas '(0.9,0.98)' --weight-decay 0.05 --max-tokens 2000 --lr 3e-3 \
+    --lr-scheduler reduce_lr_on_plateau --warmup-init-lr 1e-5 --warmup-updates 200 --lr-shrink 0.5 --lr-patience 0 \
+    --stop-min-lr 5e-5 --max-epoch 100 --keep-last-epochs 10 ${TRANSLATION_OPTIONS:-}
 
   # The baseline gets the length penalty that is best on dev.
   local penalty set checkpoint singles=()
@@ -113,9 +114,9 @@ main() {
   for set in rank tune "$split"; do
     start decode "$out/logs/$set.nbest" "$nmt" "$set" --lenpen "$penalty" --nbest 10
   done
-  for checkpoint in "$out"/translation/checkpoint[0-9]*.pt; do
-    singles=("$out/logs/$split.$(basename "$checkpoint" .pt)" "${singles[@]}")
-    start decode "${singles[0]}" "$checkpoint" "$split" --lenpen "$penalty"
+  for checkpoint in $(cd "$out/translation" && printf '%s\n' checkpoint[0-9]*.pt | sort -n -k 1.11); do
+    singles=("$out/logs/$split.${checkpoint%.pt}" "${singles[@]}")
+    start decode "${singles[0]}" "$out/translation/$checkpoint" "$split" --lenpen "$penalty"
   done
   finish
 

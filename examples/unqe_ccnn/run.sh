@@ -24,7 +24,7 @@ unqe() {
   train "$out/predictor-$1" "$out/data-bin" --task qe_predictor --arch "attention_gru_$1" --l2r-only \
     --label-smoothing 0.1 --adam-betas '(0.9,0.98)' "${predictor[@]}" ${PREDICTOR_OPTIONS:-}
   train_qe "$out/unqe-$1" "$qe" "$langs" --arch qe_unqe --predictor "$out/predictor-$1/checkpoint_last.pt" \
-    $precision --lr 2e-3 --predictor-lr 3e-4 $(schedule 5 "$lines" 32) "${@:2}"
+    $precision --lr 3e-3 --predictor-lr 1e-3 $(schedule 5 "$lines" 64) "${@:2}"
 }
 
 # ccnn LAYER OPTION...
@@ -64,8 +64,8 @@ main() {
   if [[ $size == small ]]; then
     subwords=(--src-merges 5000 --mt-merges 3000 --min-count 3 --max-words 50) precision=
     predictor=(
-      --embed-dim 128 --hidden-dim 256 --dropout 0.1 --max-tokens 3000 --lr 3e-3 --lr-scheduler polynomial_decay
-      --warmup-updates 200 --total-num-update 2500 --max-update 2500 --save-interval-updates 500
+      --embed-dim 128 --hidden-dim 256 --dropout 0.1 --max-tokens 8000 --lr 8e-3 --lr-scheduler polynomial_decay
+      --warmup-updates 100 --total-num-update 1200 --max-update 1200
     )
   else
     subwords=(--src-merges 32000 --mt-merges 32000 --max-words 80) precision=--amp

@@ -13,7 +13,7 @@ import pytest
 
 import fairseq_qe
 from fairseq_qe.cli.main import main
-from support import QE, TINY, lines, train, write
+from support import GRU, QE, TINY, lines, train, write
 
 ROOT = Path(__file__).parents[2]
 SUBJECTS = {"老师": "teachers", "学生": "students", "医生": "doctors", "朋友": "friends"}
@@ -113,7 +113,7 @@ def test_the_rerank_recipe(corpus, encoders, tmp_path):
     options = (
         f"--langs en-de --data . --held-out 50 --penalties 1 --out run -- --encoder {encoders}/xlm-roberta"
     )
-    translation = f"{TINY} --max-epoch 1 --batch-size 8 --warmup-updates 1 --cpu"
+    translation = f"{GRU} --max-epoch 1 --batch-size 8 --warmup-updates 1 --cpu"
     out = run_recipe(
         "rerank", options, tmp_path, TRANSLATION_OPTIONS=translation, JOBS="2", OMP_NUM_THREADS="1"
     )
