@@ -11,7 +11,7 @@ demo: .venv/.package
 	$(BIN)/fairseq-qe demo
 
 test: .venv/.dev
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 test-cuda: .venv/.dev
 	$(BIN)/python -m pytest -m cuda -rs

@@ -3,7 +3,7 @@
     python benchmarks/paper_size.py FOLDER --bin DATA_BIN --text PREFIX --qe QE_FOLDER
 
 DATA_BIN is from ``fairseq-qe prepare``; a copy's dictionaries are filled up to 32,000 symbols. PREFIX is raw
-parallel text. Weights are random. All runs are set up together, which takes about 80 GB of memory, and then
+parallel text. Weights are random. All runs are set up together, which takes much memory, and then
 each is timed alone. A model's three runs see the same batches.
 """
 
@@ -66,14 +66,16 @@ def measure(title: str, options: str, updates: int, ready: Any, turn: Any, next_
     """Takes over at the trainer's first step, and prints a row."""
     step, times, losses = Trainer.train_step, list[float](), list[float]()
 
-    def timed_step(trainer: Trainer, samples: Any) -> Any:
+    def timed_step(trainer: Trainer, samples: Any, *again: Any) -> Any:
+        if again:  # --amp repeats a step that overflows.
+            return step(trainer, samples, *again)
         if not times:
             ready.set()
             turn.wait()
         log = step(trainer, samples)
         torch.cuda.synchronize()
         times.append(time.perf_counter())
-        if log:  # A step that overflows has none.
+        if log:  # A step that is given up has none.
             losses.append(float(log["loss"]))
         if len(times) == WARM_UP + updates:
             pace, peak = (times[-1] - times[WARM_UP - 1]) / updates, torch.cuda.max_memory_allocated() / 1e9
@@ -82,6 +84,7 @@ def measure(title: str, options: str, updates: int, ready: Any, turn: Any, next_
         return log
 
     Trainer.train_step = timed_step
+    torch.cuda.reset_peak_memory_stats = lambda device=None: None  # The trainer calls it at every step.
     try:
         fairseq_train(f"{options} --no-save")
     finally:
@@ -118,7 +121,7 @@ def main() -> None:
         return
 
     runs = {
-        f"{name:25}{precision}": f"{options} {flags} --save-dir {args.folder}"
+        f"{name:25}{precision}": f"{options} {flags} --save-dir {args.folder}/{name}{precision}"
         for name, options in (pretraining(args) | estimators(args)).items()
         for precision, flags in PRECISIONS.items()
     }
@@ -127,7 +130,7 @@ def main() -> None:
         PROCESSES.Process(target=measure, args=[*run, args.updates, ready[i], *turns[i : i + 2]]).start()
     for event in ready:
         event.wait()
-    print(f"{'':33}ms/update  peak GB  last loss  overflows", flush=True)
+    print(f"{'':33}ms/update  peak GB  last loss    skipped", flush=True)
     turns[0].set()
     turns[-1].wait()
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The cross-encoder, from QE data to metrics. Run it again to resume.
+# shellcheck disable=SC2046
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
@@ -9,6 +10,7 @@ usage: run.sh small|base|large [OPTION...] [-- more options for fairseq-train]
   --langs SRC-TGT  language pair, or several with commas (en-zh)
   --qe FOLDER      train.* and dev.* in WMT's layout; for several pairs, a subfolder each (runs/data/wmt20-qe)
   --epochs N       passes over the training data (2)
+  --pseudo NAME    first train an epoch on pseudo data, made from train.pe by this masked language model
   --out FOLDER     where everything goes (runs/cross_encoder/LANGS-SIZE)
   --split NAME     the split to score at the end (dev)
 END
@@ -16,7 +18,7 @@ END
 }
 
 main() {
-  local size=${1:-} langs=en-zh qe='' epochs=2 out='' split=dev
+  local size=${1:-} langs=en-zh qe='' epochs=2 pseudo='' out='' split=dev
   case $size in small | base | large) shift ;; -h | --help) usage 0 ;; *) usage 2 >&2 ;; esac
   while (($#)); do
     [[ $1 == -- ]] && shift && break
@@ -25,13 +27,14 @@ main() {
       --langs) langs=$2 ;;
       --qe) qe=$2 ;;
       --epochs) [[ $2 =~ ^[1-9][0-9]*$ ]] && epochs=$2 || usage 2 >&2 ;;
+      --pseudo) pseudo=$2 ;;
       --out) out=$2 ;;
       --split) split=$2 ;;
       *) usage 2 >&2 ;;
     esac
     shift 2
   done
-  out=${out:-runs/cross_encoder/$langs-$size}
+  out=${out:-runs/cross_encoder/$langs-$size${pseudo:+-pseudo}}
 
   local pairs pair folders=()
   IFS=, read -ra pairs <<<"$langs"
@@ -48,9 +51,18 @@ main() {
     large) model=(--encoder FacebookAI/xlm-roberta-large --amp --lr 2e-5 --layer-lr-decay 0.95) ;;
   esac
   lines=$(count_lines "${folders[@]/%//train.src}")
-  # shellcheck disable=SC2046
-  train_qe "$out" "${qe:-runs/data/wmt20-qe}" "$langs" --arch qe_cross_encoder --weight-decay 0.01 \
-    "${model[@]}" $(schedule "$epochs" "$lines" 16) "$@"
+  model=("${qe:-runs/data/wmt20-qe}" "$langs" --arch qe_cross_encoder --weight-decay 0.01 "${model[@]}")
+  if [[ -n $pseudo ]]; then
+    ((${#pairs[@]} == 1)) || die "--pseudo takes one language pair"
+    local real=${folders[0]}/train made
+    mkdir -p "$out"
+    made=$(cd "$out" && pwd)/pseudo
+    [[ -e $made.tags ]] || fairseq-qe pseudo -l "$langs" --tokenized --src "$(existing "$real.src")" \
+      --pe "$(existing "$real.pe")" --like "$real" --generator "$pseudo" --out "$made"
+    train_qe "$out/stage1" "${model[@]}" --train-subset "$made" $(schedule 1 "$lines" 16) "$@"
+    model+=(--finetune-from-model "$out/stage1/checkpoint_best.pt")
+  fi
+  train_qe "$out" "${model[@]}" $(schedule "$epochs" "$lines" 16) "$@"
   for pair in "${!pairs[@]}"; do
     echo "${pairs[pair]}"
     judge "$out" "${pairs[pair]}" "${folders[pair]}/$split" "$split.${pairs[pair]}"

@@ -11,6 +11,7 @@ usage: run.sh small|base [OPTION...] [-- more options for the reranker's fairseq
   --data FOLDER       raw train.SRC, train.TGT, dev.* and test.* (runs/data/en-zh/captions)
   --held-out N        training pairs kept from the translation model; a fifth tunes the mix (5000)
   --penalties 'P ...' length penalties to try on dev ('0.6 1 1.4 1.8 2.2 3')
+  --error NAME        what labels the reranker's data: chrf or ter (chrf)
   --out FOLDER        where everything goes (runs/rerank/LANGS)
   --name NAME         this reranker's folder, to train several on the same n-best lists (SIZE)
   --split NAME        the split to rerank at the end: dev or test (dev)
@@ -55,9 +56,10 @@ bleu() {
 
 main() {
   local size=${1:-} langs=en-zh data='' held=5000 penalties='0.6 1 1.4 1.8 2.2 3' out='' name='' split=dev model
+  local error=chrf
   case $size in
     small) model=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --lr 2e-4) ;;
-    base) model=(--encoder FacebookAI/xlm-roberta-base --lr 6e-5) ;;
+    base) model=(--encoder FacebookAI/xlm-roberta-base --lr 1e-4) ;;
     -h | --help) usage 0 ;;
     *) usage 2 >&2 ;;
   esac
@@ -70,6 +72,7 @@ main() {
       --data) data=$2 ;;
       --held-out) held=$2 ;;
       --penalties) penalties=$2 ;;
+      --error) error=$2 ;;
       --out) out=$2 ;;
       --name) name=$2 ;;
       --split) split=$2 ;;
@@ -121,12 +124,14 @@ main() {
   finish
 
   local tune=(--log "$out/logs/tune.nbest" --src "$out/text/tune.$src" --ref "$out/text/tune.$tgt")
-  mkdir -p "$out/qe"
-  [[ -e $out/qe/train.tags ]] || fairseq-qe nbest -l "$langs" --log "$out/logs/rank.nbest" \
-    --src "$out/text/rank.$src" --ref "$out/text/rank.$tgt" --out "$out/qe/train"
-  [[ -e $out/qe/dev.tags ]] || fairseq-qe nbest -l "$langs" "${tune[@]}" --copies 0 --out "$out/qe/dev"
-  train_qe "$reranker" "$out/qe" "$langs" --arch qe_cross_encoder --group-by-source --cpu-bf16 --weight-decay 0.01 \
-    --best-checkpoint-metric group_pearson "${model[@]}" $(schedule 2 "$(count_lines "$out/text/rank.$src")" 8) "$@"
+  local qe=$out/qe-$error
+  mkdir -p "$qe"
+  [[ -e $qe/train.tags ]] || fairseq-qe nbest -l "$langs" --error "$error" --log "$out/logs/rank.nbest" \
+    --src "$out/text/rank.$src" --ref "$out/text/rank.$tgt" --out "$qe/train"
+  [[ -e $qe/dev.tags ]] || fairseq-qe nbest -l "$langs" --error "$error" "${tune[@]}" --copies 0 --out "$qe/dev"
+  train_qe "$reranker" "$qe" "$langs" --arch qe_cross_encoder --group-by-source --rank-weight 0.2 --hter-weight 4 \
+    --cpu-bf16 --weight-decay 0.01 --best-checkpoint-metric group_pearson --validate-interval 2 --save-interval 2 \
+    "${model[@]}" $(schedule 4 "$(count_lines "$out/text/rank.$src")" 16) "$@"
 
   local best=$reranker/checkpoint_best.pt source reference
   start fairseq-qe tune --model "$best" "${tune[@]}" --out "$reranker/mix.json"

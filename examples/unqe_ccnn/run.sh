@@ -27,9 +27,9 @@ unqe() {
     $precision --lr 3e-3 --predictor-lr 1e-3 $(schedule 5 "$lines" 64) "${@:2}"
 }
 
-# ccnn LAYER OPTION...
+# ccnn LAYER OPTION...: not on the trained UNQE, whose vectors hold the training lines' answers.
 ccnn() {
-  train_qe "$out/ccnn-${1#-}" "$qe" "$langs" --arch qe_ccnn --predictor "$out/unqe-700/checkpoint_best.pt" \
+  train_qe "$out/ccnn-${1#-}" "$qe" "$langs" --arch qe_ccnn --predictor "$out/predictor-700/checkpoint_last.pt" \
     ${bert:+--mt-encoder "$bert"} --bert-layer "$1" --feature-cache "$out/features.db" \
     --optimizer rmsprop --lr 5e-4 $(schedule 8 "$lines" 108) "${@:2}"
 }

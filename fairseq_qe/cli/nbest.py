@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from fairseq_qe.cli import candidates, options
 from fairseq_qe.errors import InputError
-from fairseq_qe.labels.nbest import SUFFIXES, label_candidates
+from fairseq_qe.labels.nbest import ERRORS, SUFFIXES, Labeller
 from fairseq_qe.labels.post_edits import MAX_WORDS
 from fairseq_qe.labels.writer import prefixed
 from fairseq_qe.text.candidates import checked_head
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SHARE",
         help="of sources that get themselves as a candidate (default: %(default)s)",
     )
+    add("--error", choices=list(ERRORS), default="ter", help="PREFIX.hter holds TER (default), or 1 - chrF")
     add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
     options.add_segmenters(parser, "jieba for zh, else moses")
     add("--jobs", type=options.positive_int, default=usable_cores(), metavar="N", help="default: every core")
@@ -57,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
         open_outputs(prefixed(args.out, SUFFIXES), inputs=given.files) as files,
         Workers(args.jobs) as workers,
     ):
-        labelled = label_candidates(groups, langs, segmenters, args.copies, workers)
+        labelled = Labeller(langs, segmenters, args.error).label(groups, args.copies, workers)
         for rows in tqdm(labelled, total=given.total, unit=" lines", disable=None, leave=False):
             for file, cells in zip(files, zip(*rows, strict=True), strict=False):
                 file.writelines(f"{cell}\n" for cell in cells)

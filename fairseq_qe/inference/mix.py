@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fairseq_qe.evaluation.metrics import Array
 from fairseq_qe.text.candidates import Candidates
+from fairseq_qe.text.untranslated import untranslated
 
 FEATURES = ("quality", "model_score", "length")
 _SIGNS = {"hter": -1, "da": 1}
@@ -39,11 +40,12 @@ class Mix:
         return np.column_stack([_SIGNS[self.by] * np.asarray(qe_scores, np.float64), model_scores, lengths])
 
 
-def left_out(candidates: Candidates) -> NDArray[np.bool_]:
-    """The empty translations of a source that has words. They come last, whatever their scores."""
-    return np.array([bool(candidates.source.strip()) and not text.strip() for text in candidates.texts])
+def tiers(candidates: Candidates) -> NDArray[np.int64]:
+    """Whatever the scores, 0 goes before 1, an untranslated sentence, and that before 2, a missing one."""
+    empty = [bool(candidates.source.strip()) and not text.strip() for text in candidates.texts]
+    return np.where(empty, 2, untranslated(candidates.source, candidates.texts))
 
 
 def best_first(candidates: Candidates, scores: Array) -> list[int]:
     """Equals keep their order."""
-    return [int(index) for index in np.lexsort([-scores, left_out(candidates)])]
+    return [int(index) for index in np.lexsort([-scores, tiers(candidates)])]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.metrics import Array
 from fairseq_qe.evaluation.translation import METRICS, Metric
-from fairseq_qe.inference.mix import FEATURES, Mix, left_out
+from fairseq_qe.inference.mix import FEATURES, Mix, tiers
 from fairseq_qe.inference.reranker import Ranking
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def tune_mix(rankings: Iterable[Ranking], by: str, metric: Metric, use: Collecti
         # Against the first candidate, so that a feature that never differs is exactly zero.
         rows.append(features - features[0])
         tables.append(metric.statistics(group.texts, group.references))
-        penalties.append(-1e9 * left_out(group))
+        penalties.append(-1e9 * tiers(group))
     if not rows:
         raise InputError("there are no lines to tune on")
     sizes = np.array(list(map(len, rows)))

@@ -1,7 +1,10 @@
 """Candidate translations and their references to a data set for a reranker."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from sacrebleu.metrics import CHRF
 
 from fairseq_qe.labels.layout import format_tags
 from fairseq_qe.labels.post_edits import MAX_WORDS, edit_tags, hter
@@ -13,45 +16,60 @@ from fairseq_qe.text.workers import Workers, in_chunks
 
 SUFFIXES = ("src", "mt", "pe", "hter", "tags")
 _SOURCES_AT_ONCE = 50
+_CHRF = CHRF(char_order=4, beta=1)
 
 # One source's lines, each with a cell for each of SUFFIXES.
 Lines = list[tuple[str, ...]]
 
 
-def label_candidates(
-    groups: Iterable[Candidates],
-    langs: LanguagePair,
-    segmenters: Sequence[str],
-    copies: float,
-    workers: Workers,
-) -> Iterable[Lines]:
-    """Each distinct candidate, labelled against the nearest reference.
-
-    An evenly spaced share ``copies`` of the sources also get themselves as a candidate. A source has no lines
-    if it or its references are empty, and text that is too long for TER is left out.
-    """
-    with_copies = (
-        group._replace(texts=[*group.texts, group.source])
-        if int((i + 1) * copies) > int(i * copies)
-        else group
-        for i, group in enumerate(groups)
-    )
-    chunks = workers.map(partial(_label_chunk, langs, segmenters), in_chunks(with_copies, _SOURCES_AT_ONCE))
-    return (lines for chunk in chunks for lines in chunk)
+def chrf_error(words: Sequence[str], reference: Sequence[str]) -> float:
+    """One minus the F1 of character n-grams, up to four. Unlike TER, it has no liking for short lines."""
+    return 1 - _CHRF.sentence_score(" ".join(words), [" ".join(reference)]).score / 100
 
 
-def _label_chunk(langs: LanguagePair, segmenters: Sequence[str], groups: Sequence[Candidates]) -> list[Lines]:
-    def cut(side: int, text: str) -> tuple[str, ...]:
-        return tuple(load_segmenter(segmenters[side], langs[side])(untokenized(text, segmenters[side])))
+ERRORS: dict[str, Callable[[Sequence[str], Sequence[str]], float]] = {"ter": hter, "chrf": chrf_error}
 
-    results = []
-    for group in groups:
-        source, lines = " ".join(cut(0, group.source)), Lines()
-        references = [words for text in group.references if 0 < len(words := cut(1, text)) <= MAX_WORDS]
-        for words in dict.fromkeys(cut(1, text) for text in group.texts) if source and references else ():
+
+@dataclass
+class Labeller:
+    """Labels each distinct candidate against the nearest reference, by one of ``ERRORS``."""
+
+    langs: LanguagePair
+    segmenters: Sequence[str]
+    error: str
+
+    def label(self, groups: Iterable[Candidates], copies: float, workers: Workers) -> Iterator[Lines]:
+        """An evenly spaced share ``copies`` of the sources also get themselves as a candidate."""
+        with_copies = (
+            group._replace(texts=[*group.texts, group.source])
+            if int((i + 1) * copies) > int(i * copies)
+            else group
+            for i, group in enumerate(groups)
+        )
+        return chain.from_iterable(workers.map(self._label_chunk, in_chunks(with_copies, _SOURCES_AT_ONCE)))
+
+    def _label_chunk(self, groups: Sequence[Candidates]) -> list[Lines]:
+        return [list(self._lines(group)) for group in groups]
+
+    def _lines(self, group: Candidates) -> Iterator[tuple[str, ...]]:
+        """None if the source or its references are empty. Text that is too long to align is left out."""
+        source = " ".join(self._cut(0, group.source))
+        references = [words for text in group.references if 0 < len(words := self._cut(1, text)) <= MAX_WORDS]
+        for words in (
+            dict.fromkeys(self._cut(1, text) for text in group.texts) if source and references else ()
+        ):
             if len(words) <= MAX_WORDS:
-                score, nearest = min((hter(words, reference), reference) for reference in references)
-                tags = format_tags(*edit_tags(words, nearest))
-                lines.append((source, " ".join(words), " ".join(nearest), f"{score:.6f}", tags))
-        results.append(lines)
-    return results
+                error, nearest = min(
+                    (ERRORS[self.error](words, reference), reference) for reference in references
+                )
+                yield (
+                    source,
+                    " ".join(words),
+                    " ".join(nearest),
+                    f"{error:.6f}",
+                    format_tags(*edit_tags(words, nearest)),
+                )
+
+    def _cut(self, side: int, text: str) -> tuple[str, ...]:
+        name = self.segmenters[side]
+        return tuple(load_segmenter(name, self.langs[side])(untokenized(text, name)))

@@ -10,8 +10,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import IO, TYPE_CHECKING, Any, NoReturn, Optional
 
+import torch
 from fairseq import utils
 from fairseq.data.data_utils import post_process
 from fairseq.tasks import register_task
@@ -132,17 +134,19 @@ class RerankTask(TranslationTask):
     ) -> list[list[Any]]:
         beams = super().inference_step(generator, models, sample, *args, **kwargs)
         ignored = getattr(generator, "symbols_to_strip_from_output", None)
-        groups = [
-            Candidates(
-                self._source(index, tokens),
-                [
-                    self._decode(self.tgt_dict.string(h["tokens"].tolist(), None, False, ignored))
-                    for h in beam
-                ],
-                [finite_score(float(h["score"] / math.log(2))) for h in beam],
+        # Fetched all at once, since each copy from a GPU waits for it.
+        hypotheses = [hypothesis for beam in beams for hypothesis in beam]
+        tokens = iter(torch.cat([h["tokens"] for h in hypotheses]).tolist())
+        scores = iter((torch.stack([h["score"] for h in hypotheses]) / math.log(2)).tolist())
+        groups = []
+        for index, source, beam in zip(
+            self._ids, sample["net_input"]["src_tokens"].cpu(), beams, strict=True
+        ):
+            rows = (list(islice(tokens, len(h["tokens"]))) for h in beam)
+            texts = [self._decode(self.tgt_dict.string(row, extra_symbols_to_ignore=ignored)) for row in rows]
+            groups.append(
+                Candidates(self._source(index, source), texts, [finite_score(next(scores)) for _ in beam])
             )
-            for index, tokens, beam in zip(self._ids, sample["net_input"]["src_tokens"], beams, strict=True)
-        ]
         rankings = list(self._reranker.rank(groups))
         if self._out:
             for index, ranking in zip(self._ids, rankings, strict=True):

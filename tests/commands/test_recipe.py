@@ -10,6 +10,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+from fairseq.data.data_utils import load_indexed_dataset
 
 import fairseq_qe
 from fairseq_qe.cli.main import main
@@ -73,6 +74,15 @@ def test_the_cross_encoder_recipe_on_two_pairs(chinese, corpus, encoders, tmp_pa
     check_chinese_source(tmp_path / "run/checkpoint_best.pt")
 
 
+def test_the_cross_encoder_recipe_with_pseudo_data(corpus, encoders, tmp_path):
+    options = (
+        f"--langs en-de --qe {corpus.qe} --out run --pseudo {encoders}/bert -- --encoder {encoders}/bert"
+    )
+    out = run_recipe("cross_encoder", options, tmp_path)
+    assert "run/pseudo: 160 lines" in out
+    assert "Loaded checkpoint run/stage1/checkpoint_best.pt" in out
+
+
 def test_the_electra_recipe(corpus, encoders, tmp_path):
     options = f"--langs en-de --qe {corpus.qe} --out run --pretrain 2 --layers 1"
     options += f" --parallel {corpus.folder}/parallel/train --valid {corpus.folder}/parallel/valid"
@@ -121,6 +131,20 @@ def test_the_rerank_recipe(corpus, encoders, tmp_path):
     assert list(map(len, parts)) == [350, 40, 10]
     assert sorted(line for part in parts for line in part) == sorted(lines(tmp_path / "train.en"))
     assert out.split()[-1] == re.findall(r"^BLEU +\S+ +(\S+) .*nrefs", out, re.MULTILINE)[-1]
+
+
+def test_prepare_binarises_further_sets_under_their_names(chinese, tmp_path, capsys):
+    for lang in ("zh", "en"):
+        write(tmp_path / f"few.{lang}", lines(chinese / f"text.{lang}")[:3])
+    command = f"prepare -l zh-en --train {chinese}/text --valid {chinese}/text --out {tmp_path}/a,b"
+    assert main(f"{command} --split test1 {tmp_path}/few".split()) == 1
+    assert "expected a new name" in capsys.readouterr().err
+    assert main(f"{command} --split few {tmp_path}/few --split all {chinese}/text".split()) == 0
+    sizes = {
+        path.name.split(".")[0]: len(load_indexed_dataset(str(path)[:-4]))
+        for path in tmp_path.glob("a,b/*.en.idx")
+    }
+    assert sizes == {"train": 16, "valid": 16, "few": 3, "all": 16}
 
 
 def test_sentencepiece(chinese, tmp_path):

@@ -16,6 +16,9 @@ EXPECTED = {
     "estimator": "expected.jsonl",
     "cross_encoder": "cross_encoder.jsonl",
     "qe_electra": "qe_electra.jsonl",
+    "qe_unqe": "qe_unqe.jsonl",
+    "qe_ccnn": "qe_ccnn.jsonl",
+    "ensemble": "ensemble.jsonl",
 }
 
 
@@ -23,7 +26,7 @@ EXPECTED = {
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_stored_model_gives_its_stored_scores(folder, name, tmp_path):
     rows = list(map(json.loads, lines(folder / EXPECTED[name])))
-    path = folder / f"{name}.pt"
+    path = folder / f"{name}.{'json' if name == 'ensemble' else 'pt'}"
     if not path.exists():  # A model with word priors is a megabyte of one number, so it is kept compressed.
         path = tmp_path / path.name
         path.write_bytes(gzip.decompress((folder / f"{name}.pt.gz").read_bytes()))
@@ -54,3 +57,11 @@ def test_a_stored_electra_trains_on_and_is_an_encoder(corpus, tmp_path, folder):
     options = f"--task quality_estimation --arch qe_cross_encoder --langs en-de --encoder {path}"
     train(corpus.qe, tmp_path, f"{options} --max-update 1")
     assert len(fairseq_qe.load(tmp_path / "checkpoint_last.pt").outputs) == 5
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_stored_mix_keeps_its_meaning(folder):
+    model = fairseq_qe.load(folder / "ensemble.json")
+    (ranking,) = model.rerank(["two dogs"], [["zwei Hunde"]], model_scores=[[-2]])
+    expected = -ranking.qe_scores[0] - 2 * 0.012114 + np.log(10) * 0.047977
+    assert ranking.scores == pytest.approx([expected])

@@ -48,10 +48,8 @@ def test_any_systems_are_averaged_by_weight_with_their_spread(checkpoints, corpu
 
 def test_an_output_is_averaged_over_the_members_that_have_it(trained, model, gru, corpus, tmp_path):
     train(corpus.qe, tmp_path, f"{on_gru('qe_unqe', gru, '')} --outputs hter --max-update 1")
-    (alone,), (both,) = (
-        m.score(corpus.src[:1], corpus.mt[:1])
-        for m in (model, fairseq_qe.load([tmp_path / "checkpoint_last.pt", trained.path], weights=[9, 1]))
-    )
+    ensemble = fairseq_qe.load([tmp_path / "checkpoint_last.pt", trained.path], weights=[9, 1], device="cpu")
+    (alone,), (both,) = (m.score(corpus.src[:1], corpus.mt[:1]) for m in (model, ensemble))
     assert (both.mt, list(both.spread)) == (alone.mt, ["hter"])
     assert both.hter != alone.hter
 

@@ -4,6 +4,7 @@ import gzip
 import json
 from itertools import chain
 
+import numpy as np
 import pytest
 import sacrebleu
 from hypothesis import given
@@ -71,6 +72,27 @@ def test_under_any_mix_an_empty_candidate_is_last_and_equals_keep_their_order(ro
     assert sorted(order) == list(range(len(texts)))
     assert (empty := [not texts[i].strip() for i in order]) == sorted(empty)
     assert all(order.index(i) < order.index(i + len(rows)) for i in range(len(rows)))
+
+
+@pytest.mark.parametrize(
+    ("source", "other", "copy_wins"),
+    [
+        ("The weather is nice.", "天气很好。", False),
+        ("Good morning!", "Guten Morgen!", False),
+        ("the last conquistador then rides on", "der letzte Eroberer reitet dann weiter", False),
+        ("今天天气很好。", "The weather is nice.", False),
+        ("The weather is nice.", "", True),
+        ("Das ist schon deutsch.", "Das ist bereits deutsch.", True),
+        ("https://example.org/a-long/path.html", "例子", True),
+        ("Ludwig van Beethoven", "贝多芬", True),
+        ("Apple Inc.", "Apfel AG", True),
+        ("pip install numpy", "Kern installieren", True),
+        ("北京大学", "Peking University", True),
+    ],
+)
+def test_a_copy_with_the_best_score_loses_only_to_a_translation_of_running_text(source, other, copy_wins):
+    for copy in (source, source.upper().replace(".", " .")):
+        assert (best_first(Candidates(source, [copy, other]), np.array([1, 0]))[0] == 0) == copy_wins
 
 
 def test_a_copy_of_the_source_and_an_empty_line_can_be_right(model):

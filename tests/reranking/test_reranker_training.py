@@ -33,6 +33,11 @@ def test_candidates_are_cut_anew_and_labelled_once_against_the_nearest_reference
     first, *rest = read_labelled(f"{tmp_path}/set")
     assert (first.scores["hter"], first.tags["mt"]) == (0.25, [False, False, True, False])
     assert [line.scores["hter"] for line in rest] == [1, 0, 1]
+    assert main(f"{command} --error chrf --jobs 1 -o {tmp_path}/chrf".split()) == 0
+    # Of 7, 6, 5 and 4 character n-grams, 5, 3, 2 and 1 match.
+    assert float(lines(tmp_path / "chrf.hter")[0]) == pytest.approx(
+        1 - (5 / 7 + 3 / 6 + 2 / 5 + 1 / 4) / 4, abs=1e-6
+    )
 
 
 @given(st.lists(st.integers(1, 130), min_size=1, max_size=5), st.integers(1, 3))
