@@ -23,8 +23,10 @@ COMMANDS = {
     "nbest": "make a reranker's data from n-best lists",
     "pseudo": "make QE data by putting errors into correct text",
     "export": "write a pre-trained encoder as a Hugging Face folder",
+    "clean": "normalise, filter and split raw parallel text",
     "prepare": "turn raw parallel text into fairseq's binaries",
     "segment": "cut raw text into words",
+    "train-segmenter": "train the Tibetan word segmenter on other text",
     "demo": "train and use a tiny model on a generated corpus",
 }
 
@@ -41,7 +43,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, allow_abbrev=False)
         if name in argv[:1]:
-            module = import_module(f"fairseq_qe.cli.{name}")
+            module = import_module(f"fairseq_qe.cli.{name.replace('-', '_')}")
             command.description = module.__doc__
             module.add_arguments(command)
             command.set_defaults(run=module.run)

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--error", choices=list(ERRORS), default="ter", help="PREFIX.hter holds TER (default), or 1 - chrF")
     add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
-    options.add_segmenters(parser, "jieba for zh, else moses")
+    options.add_segmenters(parser, "by language")
     add("--jobs", type=options.positive_int, default=usable_cores(), metavar="N", help="default: every core")
     options.add_encoding(parser)
 

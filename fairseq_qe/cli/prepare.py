@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--max-words", type=count, default=250, metavar="N", help="drops longer training pairs (default: 250)"
     )
-    options.add_segmenters(parser, "jieba for zh, else moses")
+    options.add_segmenters(parser, "by language")
     options.add_encoding(parser)
 
 

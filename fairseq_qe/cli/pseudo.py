@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=options.whole_number, default=1, metavar="N", help="default: 1")
     add("--jobs", type=options.positive_int, default=usable_cores(), metavar="N", help="default: all cores")
     add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
-    options.add_segmenters(parser, "jieba for zh, else moses")
+    options.add_segmenters(parser, "by language")
     options.add_device(parser)
     options.add_encoding(parser)
 

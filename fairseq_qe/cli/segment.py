@@ -1,25 +1,40 @@
 """Cut raw text into space-separated words, line for line."""
 
 import argparse
+from functools import partial
+from itertools import chain, islice
 
 from fairseq_qe.cli import options
 from fairseq_qe.text.languages import check_language
 from fairseq_qe.text.lines import read_lines
 from fairseq_qe.text.output import open_outputs
 from fairseq_qe.text.segmenters import SEGMENTER_NAMES, default_segmenter, load_segmenter
+from fairseq_qe.text.workers import Workers, in_chunks, usable_cores
+
+# Workers take a second to start, so the first chunks, which are all of a small file, go without them.
+_CHUNK_LINES, _CHUNKS_ALONE = 200, 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default="-", help="default: standard input")
     parser.add_argument("--lang", required=True, help="language code, such as en or zh")
-    parser.add_argument("--segmenter", help=f"{SEGMENTER_NAMES} (default: jieba for zh, else moses)")
+    parser.add_argument("--segmenter", help=f"{SEGMENTER_NAMES} (default: by language)")
+    parser.add_argument(
+        "--jobs", type=options.positive_int, default=usable_cores(), metavar="N", help="default: all cores"
+    )
     options.add_out(parser)
     options.add_encoding(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     language = check_language(args.lang)
-    segment = load_segmenter(args.segmenter or default_segmenter(language), language)
-    with open_outputs([args.out], inputs=[args.file]) as (out,):
-        for line in read_lines(args.file, args.encoding):
-            out.write(" ".join(segment(line)) + "\n")
+    name = args.segmenter or default_segmenter(language)
+    load_segmenter(name, language)
+    cut, chunks = partial(_cut, name, language), in_chunks(read_lines(args.file, args.encoding), _CHUNK_LINES)
+    with open_outputs([args.out], inputs=[args.file]) as (out,), Workers(args.jobs) as workers:
+        out.writelines(chain(map(cut, islice(chunks, _CHUNKS_ALONE)), workers.map(cut, chunks)))
+
+
+def _cut(name: str, language: str, lines: list[str]) -> str:
+    segment = load_segmenter(name, language)
+    return "".join(" ".join(segment(line)) + "\n" for line in lines)

@@ -48,7 +48,7 @@ def write_subword_corpus(
 
     ``splits`` maps a split's name to the prefixes of its files. Only ``train`` is learned from or filtered.
     """
-    files = {split: [_pair_files(p, options.langs) for p in prefixes] for split, prefixes in splits.items()}
+    files = {split: [pair_files(p, options.langs) for p in prefixes] for split, prefixes in splits.items()}
     counts: tuple[Counter[str], Counter[str]] = (Counter(), Counter())
     for pair in options.vocabulary_files:
         for path, words in zip(pair, counts, strict=True):
@@ -73,7 +73,7 @@ def write_subword_corpus(
                     out.write(" ".join(piece for word in line.split() for piece in pieces(word)) + "\n")
 
 
-def _pair_files(prefix: str, langs: LanguagePair) -> list[str]:
+def pair_files(prefix: str, langs: LanguagePair) -> list[str]:
     return [find_file(f"{prefix}.{lang}") or f"{prefix}.{lang}" for lang in langs]
 
 

@@ -20,7 +20,10 @@ _MARKERS = {
 _SHARE_OF_SYMBOLS, _SHARE_OF_LINES = {"Ġ": 0.2}, {"Ġ": 0.9}
 _MOSES_ESCAPE = regex.compile(r"&(?:amp|lt|gt|apos|quot|#124|#91|#93);")
 _CHINESE = r"[\p{Han}、-〿！-･]"
-_SPACE_IN_CHINESE = regex.compile(rf"(?<={_CHINESE})\s++(?={_CHINESE})")
+# Inside Chinese; and in Tibetan, after a tsheg or before a clitic.
+_ADDED_SPACE = regex.compile(
+    rf"(?<={_CHINESE})\s++(?={_CHINESE})|(?<=་)\s++(?=\p{{Tibetan}})|(?<=[ཀ-ྼ])\s++(?=(?:འ[ིོངམ]|ས|ར)(?:་|\s|$))"
+)
 
 
 def check_symbols(
@@ -48,8 +51,8 @@ def check_lines(lines: Collection[str], name: str) -> None:
 
 
 def untokenized(line: str, segmenter: str) -> str:
-    """A line without Moses' escapes, for a segmenter to cut. One of Chinese also finds its own words."""
+    """A line without Moses' escapes, for a segmenter to cut. Chinese and Tibetan are joined up again."""
     if segmenter == "whitespace":
         return line
     line = _MOSES_ESCAPE.sub(lambda escape: html.unescape(escape[0]), line).replace(" @-@ ", "-")
-    return line if segmenter == "moses" else _SPACE_IN_CHINESE.sub("", line)
+    return line if segmenter == "moses" else _ADDED_SPACE.sub("", line)

@@ -46,6 +46,10 @@ _SCRIPT = regex.compile(
 )
 
 
+def script_of(language: str) -> str | None:
+    return _SCRIPT_OF.get(language)
+
+
 @cache
 def _script(character: str) -> str | None:
     match = _SCRIPT.match(character) if character.isalpha() else None

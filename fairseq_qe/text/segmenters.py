@@ -13,10 +13,13 @@ import regex
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.text.languages import base_language
+from fairseq_qe.text.tibetan.syllables import split_syllables
 
 Segmenter = Callable[[str], list[str]]
 
-SEGMENTER_NAMES = "moses, jieba, pkuseg, pkuseg:MODEL or whitespace"
+SEGMENTER_NAMES = "moses, jieba, pkuseg, pkuseg:MODEL, tibetan, tibetan:FILE, syllables or whitespace"
+_PLAIN_NAMES = ("moses", "jieba", "pkuseg", "tibetan", "syllables", "whitespace")
+_DEFAULTS = {"zh": "jieba", "bo": "tibetan", "dz": "syllables"}
 
 # What belongs to the character before it; joiners, which hold on to both sides; and the halves of a flag.
 _ATTACHED = regex.compile(
@@ -25,12 +28,12 @@ _ATTACHED = regex.compile(
 
 
 def default_segmenter(language: str) -> str:
-    """The segmenter that the MLQE-PE corpus was cut with."""
-    return "jieba" if base_language(language) == "zh" else "moses"
+    """For MLQE-PE's languages, the segmenter that it was cut with."""
+    return _DEFAULTS.get(base_language(language), "moses")
 
 
 def check_segmenter(name: str) -> str:
-    if name not in ("moses", "jieba", "pkuseg", "whitespace") and not name.startswith("pkuseg:"):
+    if name not in _PLAIN_NAMES and not name.startswith(("pkuseg:", "tibetan:")):
         raise InputError(f"{name!r} is not a segmenter; choose {SEGMENTER_NAMES}")
     return name
 
@@ -54,6 +57,12 @@ def load_segmenter(name: str, language: str) -> Segmenter:
     kind, _, model = check_segmenter(name).partition(":")
     if kind == "whitespace":
         return str.split
+    if kind == "syllables":
+        return split_syllables
+    if kind == "tibetan":
+        from fairseq_qe.text.tibetan.crf import SHIPPED_MODEL, WordSegmenter
+
+        return WordSegmenter.read(model or SHIPPED_MODEL)
     if kind == "moses":
         cut = _moses(base_language(language))
     elif kind == "jieba":

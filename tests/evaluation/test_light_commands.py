@@ -12,6 +12,7 @@ import pytest
         "evaluate --pred a.jsonl a.jsonl --gold a",
         "nbest -l en-de --src a.mt --candidates a.mt --ref a.mt --tokenized --jobs 1 --out c",
         "segment --lang zh a.mt",
+        "segment --lang bo a.mt",
     ],
 )
 def test_commands_without_a_model_import_no_large_library(tmp_path, arguments):

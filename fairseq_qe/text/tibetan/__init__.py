@@ -1,0 +1,1 @@
+"""Tibetan syllables and words."""
