@@ -30,7 +30,7 @@ class EnsembleFile:
     def read(cls, path: Path) -> "EnsembleFile":
         try:
             content = json.loads("\n".join(read_lines(path)))
-            if content["format"] > FORMAT_VERSION:
+            if _numbers({"format": content["format"]}, ["format"])["format"] > FORMAT_VERSION:
                 raise InputError(
                     f"{path}: has format {content['format']}, newer than this release's {FORMAT_VERSION}; "
                     "upgrade fairseq_qe"
