@@ -99,7 +99,7 @@ main() {
   train "$out/translation" "$out/data-bin" --task translation --arch attention_gru --embed-dim 128 --hidden-dim 192 \
     --readout-dim 128 --dropout 0.25 --criterion label_smoothed_cross_entropy --label-smoothing 0.1 \
     --optimizer qe_adam --adam-betas '(0.9,0.98)' --weight-decay 0.05 --max-tokens 2000 --lr 3e-3 \
-    --lr-scheduler reduce_lr_on_plateau --warmup-init-lr 1e-5 --warmup-updates 200 --lr-shrink 0.5 --lr-patience 0 \
+    --lr-scheduler reduce_lr_on_plateau --warmup-init-lr 1e-4 --warmup-updates 200 --lr-shrink 0.5 --lr-patience 0 \
     --stop-min-lr 5e-5 --max-epoch 100 --keep-last-epochs 10 ${TRANSLATION_OPTIONS:-}
 
   # The baseline gets the length penalty that is best on dev.

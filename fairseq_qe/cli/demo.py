@@ -8,6 +8,7 @@ import shlex
 import tempfile
 import textwrap
 from itertools import islice
+from statistics import fmean
 
 from fairseq_qe.cli.process import run_command
 from fairseq_qe.demo.corpus import write_corpus
@@ -46,19 +47,18 @@ def run(args: argparse.Namespace) -> None:
 
 def _show_reranking(folder: str) -> list[str]:
     references = list(read_lines(os.path.join(folder, "parallel/valid.de")))
-    rows = []
-    for line in map(json.loads, read_lines(os.path.join(folder, "reranked.jsonl"))):
-        first = min(line["candidates"], key=lambda candidate: candidate["rank"])
-        rows.append((line["source"], first["text"], line["candidates"][0]["text"], references[line["id"]]))
-    first_right, chosen_right = (sum(row[column] == row[3] for row in rows) for column in (1, 2))
-    return [
-        f"Reranking five samples of each of {len(rows)} sources. The chosen one is right {chosen_right} "
-        f"times, and the translation model's own favourite {first_right} times:\n",
-        *(
-            f"  source       {source}\n  favourite    {first}\n  chosen       {chosen}\n"
-            for source, first, chosen, _ in islice((row for row in rows if row[1] != row[2]), 3)
-        ),
+    rows = list(map(json.loads, read_lines(os.path.join(folder, "reranked.jsonl"))))
+    right = [[one["text"] == references[row["id"]] for one in row["candidates"]] for row in rows]
+    shown = [
+        f"Reranking five samples of each of {len(rows)} sources. {fmean(map(fmean, right)):.0%} of all "
+        f"samples are exactly right, and {fmean(own[0] for own in right):.0%} of the chosen ones.\n"
+        "Some of them, with their predicted HTER, best first:\n"
     ]
+    for row in islice((row for row, own in zip(rows, right, strict=True) if len(set(own)) > 1), 2):
+        scores = {one["text"]: one["hter"] for one in row["candidates"]}
+        shown.append(f"  source  {row['source']}")
+        shown += [*(f"  {hter:.2f}    {text}" for text, hter in scores.items()), ""]
+    return shown
 
 
 def _show(line: str, hter: str, post_edit: str) -> str:

@@ -162,8 +162,8 @@ def test_the_demo_learns_its_corpus(tmp_path, capsys):
     assert "generated" in out
     assert re.search(r"translation .*\[\w+\]", out)
     assert out.count("  fairseq-train ") == 2
-    chosen, first = map(int, re.search(r"right (\d+) times.*favourite (\d+) times", out).groups())
-    assert chosen > first
+    any_sample, chosen = map(int, re.search(r"(\d+)% of all samples.* (\d+)% of the chosen", out).groups())
+    assert chosen > 1.5 * any_sample
     model = fairseq_qe.load(tmp_path / "demo/estimator/checkpoint_best.pt")
     right, wrong = model.score(
         ["two dogs buy three red cars."] * 2,
