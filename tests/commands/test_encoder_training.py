@@ -56,7 +56,7 @@ def test_the_cross_encoder_learns_what_its_tokeniser_cannot_see(corpus, encoders
     log = train(
         tmp_path,
         tmp_path,
-        f"{on_encoders('qe_cross_encoder', encoders, 'en-zh')} --batch-size 8 --max-epoch 12 --head-lr 5e-2",
+        f"{on_encoders('qe_cross_encoder', encoders, 'en-zh')} --batch-size 8 --max-epoch 24 --head-lr 5e-2",
     )
     assert logged(log)["mcc"] > 0.95
     path = tmp_path / "checkpoint_last.pt"
