@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, count = parser.add_argument, options.positive_int
     add("-l", "--langs", required=True, metavar="SRC-TGT", help="language pair, such as bo-zh")
     add("--train", required=True, nargs="+", metavar="PREFIX", help="reads PREFIX.SRC and PREFIX.TGT")
+    add("--train-size", type=count, metavar="N", help="keep a random sample of the good training pairs")
     for name in _SETS:
         either = parser.add_mutually_exclusive_group()
         either.add_argument(f"--{name}", nargs="+", metavar="PREFIX", help="normalised, and never filtered")
@@ -27,8 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             f"--{name}-size", type=count, metavar="N", help="or draw it from the training pairs"
         )
     add("-o", "--out", required=True, metavar="FOLDER", help="a new folder")
-    add("--lowercase", action="store_true")
-    add("--simplified", action="store_true", help="turn traditional Chinese into simplified")
+    options.add_spelling(parser)
     add(
         "--max-length",
         type=count,
@@ -64,10 +64,12 @@ def run(args: argparse.Namespace) -> None:
         args.encoding,
     )
     given = {name: prefixes for name in _SETS if (prefixes := getattr(args, name))}
-    drawn = {name: size for name in _SETS if (size := getattr(args, f"{name}_size"))}
+    drawn = {name: size for name in ("train", *_SETS) if (size := getattr(args, f"{name}_size"))}
     with new_folder(args.out) as folder:
         cleaner.write(folder, args.train, given, drawn, args.seed)
     titles = {"read": "read"} | {rule: f"dropped: {rule}" for rule in OUTCOMES}
+    if not args.train_size:
+        del titles["surplus"]
     titles |= {name: f"wrote: {name}" for name in ("train", *_SETS) if name in ("train", *given, *drawn)}
     for key, title in titles.items():
         print(f"{title:20}{cleaner.counts[key]:12,}")

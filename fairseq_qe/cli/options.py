@@ -20,22 +20,22 @@ def whole_number(text: str) -> int:
 
 
 def positive_number(text: str) -> float:
-    if _number(text) <= 0:
+    if number(text) <= 0:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
-    return _number(text)
+    return number(text)
 
 
-def share(text: str) -> float:
-    if not 0 <= _number(text) <= 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a share from 0 to 1, such as 0.05")
-    return _number(text)
-
-
-def _number(text: str) -> float:
+def number(text: str) -> float:
     try:
         return parse_number(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def share(text: str) -> float:
+    if not 0 <= number(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share from 0 to 1, such as 0.05")
+    return number(text)
 
 
 def add_device(parser: argparse.ArgumentParser) -> None:
@@ -47,6 +47,11 @@ def add_device(parser: argparse.ArgumentParser) -> None:
 def check_tokenized(args: argparse.Namespace) -> None:
     if args.tokenized and (args.src_segmenter or args.mt_segmenter):
         raise InputError("--tokenized text is not cut again: leave out the segmenter")
+
+
+def add_spelling(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--lowercase", action="store_true")
+    parser.add_argument("--simplified", action="store_true", help="turn traditional Chinese into simplified")
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:

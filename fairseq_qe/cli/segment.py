@@ -7,6 +7,7 @@ from itertools import chain, islice
 from fairseq_qe.cli import options
 from fairseq_qe.text.languages import check_language
 from fairseq_qe.text.lines import read_lines
+from fairseq_qe.text.normalisation import normaliser
 from fairseq_qe.text.output import open_outputs
 from fairseq_qe.text.segmenters import SEGMENTER_NAMES, default_segmenter, load_segmenter
 from fairseq_qe.text.workers import Workers, in_chunks, usable_cores
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default="-", help="default: standard input")
     parser.add_argument("--lang", required=True, help="language code, such as en or zh")
     parser.add_argument("--segmenter", help=f"{SEGMENTER_NAMES} (default: by language)")
+    parser.add_argument("--normalise", action="store_true", help="first spell the text as clean does")
     parser.add_argument(
         "--jobs", type=options.positive_int, default=usable_cores(), metavar="N", help="default: all cores"
     )
@@ -30,11 +32,13 @@ def run(args: argparse.Namespace) -> None:
     language = check_language(args.lang)
     name = args.segmenter or default_segmenter(language)
     load_segmenter(name, language)
-    cut, chunks = partial(_cut, name, language), in_chunks(read_lines(args.file, args.encoding), _CHUNK_LINES)
+    cut = partial(_cut, name, language, args.normalise)
+    chunks = in_chunks(read_lines(args.file, args.encoding), _CHUNK_LINES)
     with open_outputs([args.out], inputs=[args.file]) as (out,), Workers(args.jobs) as workers:
         out.writelines(chain(map(cut, islice(chunks, _CHUNKS_ALONE)), workers.map(cut, chunks)))
 
 
-def _cut(name: str, language: str, lines: list[str]) -> str:
+def _cut(name: str, language: str, normalise: bool, lines: list[str]) -> str:
     segment = load_segmenter(name, language)
-    return "".join(" ".join(segment(line)) + "\n" for line in lines)
+    spelled = map(normaliser(language), lines) if normalise else lines
+    return "".join(" ".join(segment(line)) + "\n" for line in spelled)

@@ -3,8 +3,10 @@
 import hashlib
 import os
 import random
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import regex
@@ -17,8 +19,9 @@ from fairseq_qe.text.lines import MAX_LINE_CHARS, read_aligned, read_lines
 from fairseq_qe.text.output import open_outputs
 from fairseq_qe.text.scripts import ScriptCheck
 
-OUTCOMES = (*RULES, "duplicate", "overlap")
+OUTCOMES = (*RULES, "duplicate", "overlap", "surplus")
 Pair = tuple[str, ...]
+Numbered = Iterator[tuple[int, Pair]]
 
 _NOT_WORD = regex.compile(r"\W+")
 
@@ -45,13 +48,17 @@ class Cleaner:
         drawn: Mapping[str, int],
         seed: int,
     ) -> None:
-        """Write ``SET.LANG``. The ``given`` sets keep every line. The ``drawn`` come from ``train``."""
+        """Write ``SET.LANG``. The ``given`` sets keep every line. The ``drawn`` come from ``train``.
+
+        If ``drawn`` has a size for ``train`` itself, at most that many pairs are kept.
+        """
         for name, prefixes in given.items():
             self._write(folder, name, self._remember(self._read(prefixes)))
         pairs = self._without_overlap(self._good(self._read(train)))
-        if drawn:
-            self._write(folder, "pool", pairs)
-            pairs = self._draw(folder, drawn, seed)
+        if judged := {name: size for name, size in drawn.items() if name != "train"}:
+            pairs = self._draw(folder, pairs, judged, seed)
+        if "train" in drawn:
+            pairs = self._sample(folder, pairs, drawn["train"], seed)
         self._write(folder, "train", pairs)
         if not self.counts["train"]:
             dropped = ", ".join(f"{rule} {self.counts[rule]:,}" for rule in OUTCOMES if self.counts[rule])
@@ -93,39 +100,49 @@ class Cleaner:
             else:
                 yield pair
 
-    def _draw(self, folder: str, drawn: Mapping[str, int], seed: int) -> Iterator[Pair]:
-        """Write the drawn sets now. Then yield what remains of the pool, and remove that."""
-        paths, size = self._paths(folder, "pool"), self.counts.pop("pool", 0)
-        if sum(drawn.values()) >= size:
-            raise InputError(f"cannot draw {sum(drawn.values()):,} pairs from the {size:,} that are left")
-
-        def pool() -> Iterator[tuple[int, Pair]]:
-            # Normalising can lengthen a line.
-            return enumerate(
-                zip(*(read_lines(path, limit=4 * MAX_LINE_CHARS) for path in paths), strict=True)
-            )
-
-        names = [name for name, count in drawn.items() for _ in range(count)]
-        chosen = dict(zip(random.Random(seed).sample(range(size), len(names)), names, strict=True))
-        for name in drawn:
-            self._write(folder, name, self._remember(pair for i, pair in pool() if chosen.get(i) == name))
-
-        def rest() -> Iterator[Pair]:
+    def _draw(
+        self, folder: str, pairs: Iterable[Pair], sizes: Mapping[str, int], seed: int
+    ) -> Iterator[Pair]:
+        """Write the drawn sets, and yield what remains."""
+        with self._spool(folder, pairs) as (size, pool):
+            if sum(sizes.values()) >= size:
+                raise InputError(f"cannot draw {sum(sizes.values()):,} pairs from the {size:,} that are left")
+            names = [name for name, count in sizes.items() for _ in range(count)]
+            chosen = dict(zip(random.Random(seed).sample(range(size), len(names)), names, strict=True))
+            for name in sizes:
+                self._write(folder, name, self._remember(pair for i, pair in pool() if chosen.get(i) == name))
             yield from self._without_overlap(pair for i, pair in pool() if i not in chosen)
-            for path in paths:
-                os.remove(path)
 
-        return rest()
+    def _sample(self, folder: str, pairs: Iterable[Pair], count: int, seed: int) -> Iterator[Pair]:
+        with self._spool(folder, pairs) as (size, pool):
+            chosen = set(random.Random(seed).sample(range(size), min(count, size)))
+            self.counts["surplus"] = size - len(chosen)
+            yield from (pair for i, pair in pool() if i in chosen)
+
+    @contextmanager
+    def _spool(self, folder: str, pairs: Iterable[Pair]) -> Iterator[tuple[int, Callable[[], Numbered]]]:
+        """Keep the pairs on disk. Gives their count, and a function that reads them."""
+        with tempfile.TemporaryDirectory(dir=folder) as spool:
+            self._write(spool, "pool", pairs)
+
+            def pool() -> Numbered:
+                # Normalising can lengthen a line.
+                sides = [read_lines(path, limit=4 * MAX_LINE_CHARS) for path in self._paths(spool, "pool")]
+                return enumerate(zip(*sides, strict=True))
+
+            yield self.counts.pop("pool", 0), pool
 
     def _paths(self, folder: str, name: str) -> list[str]:
         return [os.path.join(folder, f"{name}.{language}") for language in self.rules.langs]
 
     def _write(self, folder: str, name: str, pairs: Iterable[Pair]) -> None:
+        count = 0
         with open_outputs(self._paths(folder, name)) as files:
             for pair in pairs:
-                self.counts[name] += 1
+                count += 1
                 for file, line in zip(files, pair, strict=True):
                     file.write(line + "\n")
+        self.counts[name] = count
 
 
 def _hash(text: str) -> int:

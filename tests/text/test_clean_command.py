@@ -108,3 +108,19 @@ def test_mistakes_leave_nothing_behind(tmp_path, monkeypatch, capsys, options, m
     assert main(f"clean --train text -o out {options}".split()) == 1
     assert message in capsys.readouterr().err
     assert not list(tmp_path.glob("out*"))
+
+
+@pytest.mark.parametrize(("size", "kept"), [(10, 10), (99, 37)])
+def test_a_sample_is_in_order_and_disjoint_from_the_drawn_sets(tmp_path, capsys, size, kept):
+    pairs = [(f"ཀ་{n}", f"字{n}") for n in range(40)]
+    command = f"clean -l bo-zh --train {corpus(tmp_path / 'all', 'bo-zh', pairs)} --valid-size 3"
+    assert main(f"{command} --train-size {size} -o {tmp_path}/out".split()) == 0
+    train, valid = (read(tmp_path / "out", name, "bo-zh") for name in ("train", "valid"))
+    assert train == [pair for pair in pairs if pair in train and pair not in valid]
+    assert (len(train), len(list((tmp_path / "out").iterdir()))) == (kept, 4)
+    assert f"surplus {37 - kept} " in " ".join(capsys.readouterr().out.split())
+
+
+def test_segment_can_spell_as_clean_does(tmp_path, capsys):
+    assert main(["segment", "--lang", "bo", "--normalise", str(write(tmp_path / "in", ["སོ་༎", ""]))]) == 0
+    assert capsys.readouterr().out == "སོ ། །\n\n"
