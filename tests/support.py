@@ -23,6 +23,10 @@ ELECTRA = (
     "--task electra_pretraining --arch electra_small --lang de --vocabulary-size 200 --encoder-layers 2 "
     "--generator-layers 1 --encoder-dim 32 --generator-dim 24 --embedding-dim 16"
 )
+ALBERT = (
+    "--task albert_pretraining --arch albert_small --lang bo --max-length 11 --encoder-layers 1 "
+    "--encoder-dim 32 --embedding-dim 16 --lr 1e-3"
+)
 GRU = "--arch attention_gru --embed-dim 12 --hidden-dim 16 --readout-dim 20"
 SYSTEMS = ["qe_predictor_estimator", "qe_cross_encoder", "qe_electra", "qe_unqe", "qe_ccnn"]
 

@@ -9,8 +9,8 @@ logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, metavar="FILE", help="a checkpoint of electra_pretraining")
-    parser.add_argument("--generator", action="store_true", help="write the generator, not the discriminator")
+    parser.add_argument("--model", required=True, metavar="FILE", help="a checkpoint of ELECTRA or ALBERT")
+    parser.add_argument("--generator", action="store_true", help="ELECTRA's generator, not its discriminator")
     parser.add_argument("-o", "--out", required=True, metavar="FOLDER", help="a new or empty folder")
 
 

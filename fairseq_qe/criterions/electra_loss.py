@@ -5,25 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fairseq import utils
-from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.criterions import register_criterion
 from fairseq.dataclass import FairseqDataclass
-from fairseq.logging import metrics
 from torch import Tensor
 from torch.nn import functional
 
+from fairseq_qe.criterions.ratios import RatioCriterion
 from fairseq_qe.errors import InputError
 from fairseq_qe.modules.precision import cpu_bf16_autocast
-
-# Each logged figure is a sum over a count.
-_FIGURES = {
-    "loss": "nsentences",
-    "mlm_loss": "chosen",
-    "mlm_accuracy": "chosen",
-    "rtd_loss": "judged",
-    "rtd_accuracy": "judged",
-    "replaced": "judged",
-    "rtd_recall": "replaced",
-}
 
 
 @dataclass
@@ -33,7 +22,17 @@ class ElectraLossConfig(FairseqDataclass):
 
 
 @register_criterion("electra_loss", dataclass=ElectraLossConfig)
-class ElectraLoss(FairseqCriterion):
+class ElectraLoss(RatioCriterion):
+    FIGURES = (
+        ("loss", "nsentences"),
+        ("mlm_loss", "chosen"),
+        ("mlm_accuracy", "chosen"),
+        ("rtd_loss", "judged"),
+        ("rtd_accuracy", "judged"),
+        ("replaced", "judged"),
+        ("rtd_recall", "replaced"),
+    )
+
     def __init__(self, task: Any, mask_prob: float, rtd_weight: float) -> None:
         super().__init__(task)
         if not 0 < mask_prob <= 1:
@@ -57,15 +56,3 @@ class ElectraLoss(FairseqCriterion):
         log |= {"mlm_accuracy": (guesses.argmax(dim=1) == originals).sum()}
         log |= {"rtd_accuracy": (flagged == replaced).sum(), "rtd_recall": (flagged & replaced).sum()}
         return loss, lines, log
-
-    @classmethod
-    def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
-        for name, count_name in _FIGURES.items():
-            total, count = (
-                float(sum(log.get(key, 0) for log in logging_outputs)) for key in (name, count_name)
-            )
-            metrics.log_scalar(name, total / max(count, 1), count, round=4)
-
-    @staticmethod
-    def logging_outputs_can_be_summed() -> bool:
-        return True

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
 from torch import Tensor
@@ -10,9 +9,7 @@ from torch import Tensor
 from fairseq_qe.errors import InputError
 from fairseq_qe.models import hub_files
 from fairseq_qe.models.hub_files import ENCODER, MASKED_LM, PRETRAINING, Vocabulary
-from fairseq_qe.text.wordpiece import SPECIAL_TOKENS, learn_wordpiece
 
-_VOCABULARY_LINES = 2_000_000
 # BERT is an ELECTRA network whose embeddings are as wide as its layers, under other names.
 _FROM_BERT = {
     "bert.": "electra.",
@@ -41,21 +38,14 @@ def describe(args: Namespace, lines: Iterable[str]) -> tuple[dict[str, Any], dic
         raise InputError("--discriminator has a vocabulary of its own: leave out --vocabulary")
     if args.generator and not args.discriminator:
         raise InputError("--generator needs --discriminator, since they share their embeddings")
-    name = args.discriminator or args.vocabulary
-    vocabulary = hub_files.read_vocabulary(name) if name else _learn(lines, args.vocabulary_size)
-    if "mask_token" not in vocabulary["special"]:
-        raise InputError(f"{name}: its tokeniser has no mask token")
+    if name := args.discriminator or args.vocabulary:
+        vocabulary = hub_files.read_masking_vocabulary(name)
+    else:
+        vocabulary = hub_files.learn_vocabulary(lines, args.vocabulary_size)
     configs, weights = _continued(args) if args.discriminator else (_fresh(args, vocabulary), {})
     return {part: hub_files.config_text(config) for part, config in configs.items()} | {
         "vocabulary": vocabulary
     }, weights
-
-
-def _learn(lines: Iterable[str], size: int) -> Vocabulary:
-    from transformers import PreTrainedTokenizerFast
-
-    tokenizer = learn_wordpiece(list(islice(lines, _VOCABULARY_LINES)), size)
-    return hub_files.describe_tokenizer(PreTrainedTokenizerFast(tokenizer_object=tokenizer, **SPECIAL_TOKENS))
 
 
 def _fresh(args: Namespace, vocabulary: Vocabulary) -> dict[str, Any]:

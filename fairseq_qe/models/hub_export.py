@@ -1,14 +1,14 @@
 """Writing a pre-trained network as a Hugging Face folder."""
 
-from fairseq_qe.models.electra_files import read_electra
 from fairseq_qe.models.hub_files import MASKED_LM, PRETRAINING, no_progress_bars, read_model
+from fairseq_qe.models.pretrained_files import ELECTRA, read_pretrained
 
 
 def export(path: str, generator: bool, folder: str) -> None:
     from tokenizers import Tokenizer
     from transformers import PreTrainedTokenizerFast
 
-    vocabulary = read_electra(path)[0]["vocabulary"]
+    vocabulary = read_pretrained(path, ELECTRA if generator else None).network["vocabulary"]
     model = read_model(path, MASKED_LM if generator else PRETRAINING)
     with no_progress_bars():
         model.save_pretrained(folder)

@@ -7,24 +7,34 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from itertools import islice
 from typing import Any, TypedDict
 
 import torch
 from torch import Tensor
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.models.electra_files import read_electra
+from fairseq_qe.models.pretrained_files import ALBERT, ELECTRA, read_pretrained
 from fairseq_qe.modules.hub_encoder import Frame, first_position, use_cheap_dropout
 from fairseq_qe.modules.packed import PACKED_ATTENTION, PACKED_TYPES, packed_attention
+from fairseq_qe.text.wordpiece import SPECIAL_TOKENS, learn_wordpiece
 
 MODEL_TYPES = sorted([*PACKED_TYPES, "deberta-v2", "distilbert", "mpnet", "rembert"])
 _UNSAFE = re.compile("^_|implementation|auto_map|quantization")
 # The kinds of model, by the class that transformers builds each with.
 ENCODER, MASKED_LM, PRETRAINING = "AutoModel", "AutoModelForMaskedLM", "AutoModelForPreTraining"
-# Where each lies in a checkpoint of electra_pretraining.
-_ELECTRA_PARTS = {ENCODER: "discriminator.electra.", MASKED_LM: "generator.", PRETRAINING: "discriminator."}
+# Where each has its configuration and its weights in a checkpoint of our pre-training.
+_PARTS = {
+    (ELECTRA, ENCODER): ("discriminator", "discriminator.electra."),
+    (ELECTRA, MASKED_LM): ("generator", "generator."),
+    (ELECTRA, PRETRAINING): ("discriminator", "discriminator."),
+    (ALBERT, ENCODER): ("config", "network.albert."),
+    (ALBERT, MASKED_LM): ("config", "network."),
+    (ALBERT, PRETRAINING): ("config", "network."),
+}
+_VOCABULARY_LINES = 2_000_000
 
 
 class Vocabulary(TypedDict):
@@ -79,7 +89,7 @@ def read_vocabulary(name: str) -> Vocabulary:
     from transformers import AutoTokenizer
 
     if os.path.isfile(name):
-        vocabulary: Vocabulary = read_electra(name)[0]["vocabulary"]
+        vocabulary: Vocabulary = read_pretrained(name).network["vocabulary"]
         return vocabulary
     with _reading(name):
         tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
@@ -88,6 +98,24 @@ def read_vocabulary(name: str) -> Vocabulary:
         if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
             raise InputError(f"{name}: has no tokeniser files")
         return describe_tokenizer(tokenizer)
+
+
+def read_masking_vocabulary(name: str) -> Vocabulary:
+    vocabulary = read_vocabulary(name)
+    if "mask_token" not in vocabulary["special"]:
+        raise InputError(f"{name}: its tokeniser has no mask token")
+    return vocabulary
+
+
+def learn_vocabulary(lines: Iterable[str], size: int) -> Vocabulary:
+    return own_vocabulary(learn_wordpiece(list(islice(lines, _VOCABULARY_LINES)), size))
+
+
+def own_vocabulary(tokenizer: Any) -> Vocabulary:
+    """That of a ``tokenizers.Tokenizer`` with BERT's control tokens."""
+    from transformers import PreTrainedTokenizerFast
+
+    return describe_tokenizer(PreTrainedTokenizerFast(tokenizer_object=tokenizer, **SPECIAL_TOKENS))
 
 
 def describe_tokenizer(tokenizer: Any) -> Vocabulary:
@@ -105,7 +133,7 @@ def describe_tokenizer(tokenizer: Any) -> Vocabulary:
 
 
 def read_model(name: str, kind: str = ENCODER, layers: int | None = None) -> Any:
-    """A model from the hub, a folder or ``electra_pretraining``, cut to its lowest ``layers``.
+    """A model from the hub, a folder or our pre-training, cut to its lowest ``layers``.
 
     No weight is left at random.
     """
@@ -117,8 +145,9 @@ def read_model(name: str, kind: str = ENCODER, layers: int | None = None) -> Any
             raise InputError(f"{name}: has {config.num_hidden_layers} layers, so it cannot keep {layers}")
         config.num_hidden_layers = layers
     if os.path.isfile(name):
-        model, part = build_model(config, kind), _ELECTRA_PARTS[kind]
-        weights = {k.removeprefix(part): v for k, v in read_electra(name)[1].items() if k.startswith(part)}
+        model, found = build_model(config, kind), read_pretrained(name)
+        _, part = _PARTS[found.kind, kind]
+        weights = {k.removeprefix(part): v for k, v in found.weights.items() if k.startswith(part)}
         missing = model.load_state_dict(weights, strict=False).missing_keys
     else:
         with _reading(name):
@@ -138,7 +167,8 @@ def read_config(name: str, kind: str = ENCODER) -> Any:
     from transformers import AutoConfig
 
     if os.path.isfile(name):
-        return parse_config(read_electra(name)[0][_ELECTRA_PARTS[kind].partition(".")[0]])
+        found = read_pretrained(name)
+        return parse_config(found.network[_PARTS[found.kind, kind][0]])
     with _reading(name):
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
     _check_type(config.model_type, name)

@@ -4,13 +4,13 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from fairseq.models import register_model, register_model_architecture
-from fairseq.models.transformer import TransformerConfig, TransformerModel, base_architecture
-from torch import Tensor, nn
+from fairseq.models.transformer import TransformerConfig, base_architecture
+from torch import nn
 
 from fairseq_qe.compat.options import set_defaults
 from fairseq_qe.errors import InputError
-from fairseq_qe.modules.precision import CPU_BF16_HELP, cpu_bf16_autocast
-from fairseq_qe.modules.transformer import DLCLDecoder, DLCLEncoder, speed_up
+from fairseq_qe.models.fast_transformer import FastTransformerModel
+from fairseq_qe.modules.transformer import DLCLDecoder, DLCLEncoder
 
 # Each DLCL weight belongs to one layer, so layers cannot be skipped or removed.
 _NEEDS_PLAIN_LAYERS = [
@@ -19,16 +19,11 @@ _NEEDS_PLAIN_LAYERS = [
 
 
 @register_model("transformer_dlcl")
-class DLCLTransformerModel(TransformerModel):
-    @classmethod
-    def hub_models(cls) -> dict[str, str]:
-        return {}
-
+class DLCLTransformerModel(FastTransformerModel):
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         super().add_args(parser)
         parser.add_argument("--no-dlcl", action="store_true", help="a plain pre-norm Transformer")
-        parser.add_argument("--cpu-bf16", action="store_true", help=CPU_BF16_HELP)
 
     @classmethod
     def build_model(cls, args: Namespace, task: Any) -> "DLCLTransformerModel":
@@ -39,7 +34,6 @@ class DLCLTransformerModel(TransformerModel):
                     f"--{name.replace('_', '-')} cannot be used with DLCL, which sums all layers"
                 )
         model: DLCLTransformerModel = super().build_model(args, task)
-        speed_up(model)
         return model
 
     @classmethod
@@ -53,10 +47,6 @@ class DLCLTransformerModel(TransformerModel):
         if args.no_dlcl:
             return super().build_decoder(args, dictionary, embed_tokens)
         return DLCLDecoder(TransformerConfig.from_namespace(args), dictionary, embed_tokens)
-
-    def forward(self, src_tokens: Tensor, *args: Any, **kwargs: Any) -> Any:
-        with cpu_bf16_autocast(self.args.cpu_bf16 and self.training, src_tokens):
-            return super().forward(src_tokens, *args, **kwargs)
 
 
 @register_model_architecture("transformer_dlcl", "transformer_dlcl")

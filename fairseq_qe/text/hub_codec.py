@@ -33,7 +33,7 @@ class HubCodec:
         self.control_ids = frozenset(self._controls.values())
         self._added_words = {token.content: i for i, token in added.items() if not token.special}
         self._word_ids = lru_cache(maxsize=1 << 17)(self._encode_word)
-        self._chunk_ids = lru_cache(maxsize=1 << 17)(self._tokenize)
+        self._chunk_ids = lru_cache(maxsize=1 << 17)(self.word_ids)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.definition, self.unknown, self.max_tokens)
@@ -50,12 +50,12 @@ class HubCodec:
         return self._controls[token]
 
     def knows(self, character: str) -> bool:
-        return self.unknown not in self._tokenize(character, spaced=False)
+        return self.unknown not in self.word_ids(character, spaced=False)
 
     def _encode_word(self, word: str, spaced: bool) -> tuple[int, ...]:
         limit = min(MAX_WORD_PIECES, self.max_tokens)
         word = unicodedata.normalize("NFC", both_ends(word, 32 * limit))
-        return self._marked(word, both_ends(self._tokenize(word, spaced), limit))
+        return self._marked(word, both_ends(self.word_ids(word, spaced), limit))
 
     def _marked(self, word: str, ids: list[int]) -> tuple[int, ...]:
         return tuple(ids)
@@ -63,7 +63,7 @@ class HubCodec:
     def _normalised(self, text: str) -> str:
         return self.tokenizer.normalizer.normalize_str(text) if self.tokenizer.normalizer else text
 
-    def _tokenize(self, word: str, spaced: bool) -> list[int]:
+    def word_ids(self, word: str, spaced: bool) -> list[int]:
         """Not by ``Tokenizer.encode``, which puts a space before any text and finds control tokens in it."""
         if word in self._added_words:
             return [self._added_words[word]]
@@ -74,7 +74,7 @@ class HubCodec:
             parts[0] = parts[0][1:]
         ids = [i for part in parts if part for i in self._part_ids(part)] or [self.unknown]
         # Chinese BERT has no capital letters, and its tokeniser does not lower them.
-        return self._tokenize(word.lower(), spaced) if self.unknown in ids and word != word.lower() else ids
+        return self.word_ids(word.lower(), spaced) if self.unknown in ids and word != word.lower() else ids
 
     def _part_ids(self, part: str) -> list[int]:
         """A vocabulary can hold its control tokens as pieces. Text that spells one is read by character."""

@@ -51,6 +51,15 @@ class SubwordModel:
     def suffix(self) -> str:
         return ".model" if self.scheme == SENTENCEPIECE else ".codes"
 
+    def merges(self) -> list[tuple[str, str]]:
+        """The pairs of pieces that BPE joins, in its order."""
+        if self.scheme == SENTENCEPIECE:
+            return _sentencepiece_merges(self.content)
+        version, *lines = self.content.decode().removesuffix("\n").split("\n")
+        if version != "#version: 0.2":
+            raise InputError("these BPE codes are older than subword-nmt's version 0.2; learn them again")
+        return [(left, right) for left, right in (line.split(" ") for line in lines)]
+
     def splitter(self) -> Splitter:
         """A function from a word to its pieces, as a fairseq dictionary spells them.
 
@@ -118,6 +127,18 @@ def _sentencepiece(model: bytes) -> Splitter:
     processor = SentencePieceProcessor()
     processor.LoadFromSerializedProto(model)
     return lambda word: processor.EncodeAsPieces(word)
+
+
+def _sentencepiece_merges(model: bytes) -> list[tuple[str, str]]:
+    from sentencepiece import SentencePieceProcessor
+
+    processor = SentencePieceProcessor(model_proto=model)
+    scores = {processor.IdToPiece(i): processor.GetScore(i) for i in range(len(processor))}
+    if not all(score.is_integer() for score in scores.values()):
+        raise InputError("this sentencepiece model is not of the type BPE")
+    pieces = sorted(scores.keys() - CONTROL_SYMBOLS, key=lambda piece: (-scores[piece], piece))
+    pairs = [(piece[:cut], piece[cut:]) for piece in pieces for cut in range(1, len(piece))]
+    return [pair for pair in pairs if pair[0] in scores and pair[1] in scores]
 
 
 def _learn_bpe(counts: Mapping[str, int], merges: int) -> bytes:

@@ -13,14 +13,14 @@ from fairseq_qe import InputError
 from fairseq_qe.cli.main import main
 from fairseq_qe.data.text_dataset import TextDataset
 from fairseq_qe.models.electra import Electra, _sample
-from fairseq_qe.models.electra_files import read_electra
+from fairseq_qe.models.pretrained_files import read_pretrained
 from support import ELECTRA, fairseq, lines, logged, train, write
 
 CONTINUE = "--task electra_pretraining --arch electra --lang de"
 
 
 def load(path, max_length=128):
-    network, weights = read_electra(path)
+    _, network, weights = read_pretrained(path)
     model = Electra(network, max_length, dropout=0.0, initialise=False)
     model.load_state_dict(weights)
     return model.eval()

@@ -1,0 +1,35 @@
+"""fairseq's label-smoothed cross-entropy, without a batch's logits ever in memory."""
+
+from typing import Any
+
+from fairseq.criterions import register_criterion
+from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
+from fairseq.models.transformer import TransformerModel
+from torch import Tensor
+
+from fairseq_qe.criterions.predictor_loss import PredictorLossConfig
+from fairseq_qe.errors import InputError
+from fairseq_qe.modules.precision import cpu_bf16_autocast
+from fairseq_qe.modules.softmax import linear_cross_entropy
+
+
+@register_criterion("qe_translation_loss", dataclass=PredictorLossConfig)
+class TranslationLoss(LabelSmoothedCrossEntropyCriterion):
+    def __init__(self, task: Any, label_smoothing: float) -> None:
+        super().__init__(task, sentence_avg=False, label_smoothing=label_smoothing)
+
+    def forward(
+        self, model: Any, sample: dict[str, Any], reduce: bool = True
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        network = getattr(model, "module", model)
+        if not isinstance(network, TransformerModel) or network.decoder.output_projection is None:
+            raise InputError("qe_translation_loss needs a Transformer with a plain softmax")
+        target, count, weight = sample["target"], sample["ntokens"], network.decoder.output_projection.weight
+        states, _ = model(**sample["net_input"], return_all_hiddens=False, features_only=True)
+        real = target != self.padding_idx
+        # fairseq spreads its share over the other words only.
+        smoothing = self.eps * len(weight) / (len(weight) - 1)
+        with cpu_bf16_autocast(getattr(network.args, "cpu_bf16", False) and self.training, target):
+            loss, nll = linear_cross_entropy(states[real], weight, target[real], smoothing)
+        log = {"ntokens": count, "nsentences": len(target), "sample_size": count}
+        return loss, count, log | {"loss": loss.detach(), "nll_loss": nll}

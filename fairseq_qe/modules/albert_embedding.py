@@ -1,0 +1,72 @@
+"""Source embeddings in ALBERT's shape, for a translation model."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fairseq_qe.modules.hub_encoder import run_encoder
+from fairseq_qe.modules.packed import Packing
+
+
+class FactorisedEmbedding(nn.Module):
+    """A narrow table, and a projection to the model's width that starts orthogonal.
+
+    Rows start at length 1, so the result has the deviation ``width ** -0.5`` that fairseq expects.
+    """
+
+    def __init__(self, symbols: int, table_width: int, width: int, padding_idx: int) -> None:
+        super().__init__()
+        self.embedding_dim, self.padding_idx = width, padding_idx
+        self.table = nn.Embedding(symbols, table_width, padding_idx)
+        self.projection = _projection(table_width, width)
+        self.fill(self.table.weight, torch.arange(symbols))
+
+    @torch.no_grad()
+    def fill(self, rows: Tensor, places: Tensor) -> None:
+        """Put ``rows`` at these places, without their common part and at the table's scale."""
+        rows = rows - rows.mean(dim=0)
+        self.table.weight[places] = rows / rows.square().sum(dim=1).mean().sqrt().clamp(min=1e-12)
+        self.table.weight[self.padding_idx] = 0
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.projection(self.table(tokens))
+
+
+class ContextualEmbedding(FactorisedEmbedding):
+    """Adds the states of a whole ALBERT, which has a row for each symbol of the source dictionary.
+
+    Args:
+        start: The symbol that stands for ``[CLS]``.
+    """
+
+    def __init__(self, albert: Any, width: int, padding_idx: int, start: int) -> None:
+        config = albert.config
+        super().__init__(config.vocab_size, config.embedding_size, width, padding_idx)
+        self.albert, self.start = albert, start
+        self.states_projection = _projection(config.hidden_size, width)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        framed = functional.pad(tokens, (1, 0), value=self.start)
+        real = framed != self.padding_idx
+        lengths = _windows(real.sum(dim=1), self.albert.config.max_position_embeddings)
+        embedded = self.albert.get_input_embeddings()(framed[real])
+        states = run_encoder(self.albert, Packing(lengths, int(lengths.max())), embedded)[-1]
+        states = self.states_projection(states) * states.size(1) ** -0.5
+        context = states.new_zeros(*framed.shape, states.size(1)).index_put((real,), states)
+        return super().forward(tokens) + context[:, 1:]
+
+
+def _projection(narrow: int, wide: int) -> nn.Linear:
+    projection = nn.Linear(narrow, wide, bias=False)
+    nn.init.orthogonal_(projection.weight, gain=max(narrow / wide, 1) ** 0.5)
+    return projection
+
+
+def _windows(lengths: Tensor, limit: int) -> Tensor:
+    """The lengths of the rows, with each that is over the limit cut into near-equal parts."""
+    parts = (lengths + limit - 1) // limit
+    rows = torch.repeat_interleave(parts)
+    places = torch.arange(len(rows), device=rows.device) - (parts.cumsum(0) - parts)[rows]
+    return (lengths[rows] + places) // parts[rows]
