@@ -17,6 +17,7 @@ from fairseq_qe.errors import InputError
 COMMANDS = {
     "score": "score translations with a QE model",
     "rerank": "choose the best of several translations",
+    "compare": "rank MT systems by their mean score, or by BLEU and chrF",
     "tune": "fit an ensemble's weights, or a reranking mix",
     "evaluate": "compare scores with gold labels, by WMT's metrics",
     "label": "make HTER and OK/BAD tags from post-edits",
@@ -25,6 +26,7 @@ COMMANDS = {
     "export": "write a pre-trained encoder as a Hugging Face folder",
     "clean": "normalise, filter and split raw parallel text",
     "prepare": "turn raw parallel text into fairseq's binaries",
+    "translate": "translate raw text with a model trained on those",
     "segment": "cut raw text into words",
     "train-segmenter": "train the Tibetan word segmenter on other text",
     "demo": "train and use a tiny model on a generated corpus",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import fairseq_qe
 from fairseq_qe.cli import options
+from fairseq_qe.errors import InputError
 from fairseq_qe.labels.layout import SCORES, parse_weights
 from fairseq_qe.text.languages import LanguagePair
 
@@ -12,14 +13,14 @@ if TYPE_CHECKING:
     from fairseq_qe.inference.scorer import Scorer
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
+def add_model(parser: argparse.ArgumentParser, required: bool = True) -> None:
     add = parser.add_argument
     add(
         "-m",
         "--model",
         nargs="+",
         action="extend",
-        required=True,
+        required=required,
         metavar="FILE",
         help="checkpoints, or ensembles from tune; several are averaged",
     )
@@ -47,6 +48,8 @@ def check_model_options(args: argparse.Namespace) -> None:
 
 
 def load_model(args: argparse.Namespace) -> "Scorer":
+    if not args.model:
+        raise InputError("name a QE model with --model")
     return fairseq_qe.load(
         args.model,
         weights=args.weights and parse_weights(" ".join(args.weights)),

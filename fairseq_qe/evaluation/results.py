@@ -16,7 +16,7 @@ from fairseq_qe.evaluation.metrics import (
     tag_metrics,
     tag_statistics,
 )
-from fairseq_qe.evaluation.significance import RESAMPLES, SEED, interval, resampled_sums
+from fairseq_qe.evaluation.significance import RESAMPLES, SEED, gain, interval, resampled_sums
 from fairseq_qe.labels.layout import SCORES
 
 # A system's metrics, by output and then by name.
@@ -28,8 +28,8 @@ def evaluate(
 ) -> list[Result]:
     """Each system's metrics, for the outputs that the gold labels have too.
 
-    Where the first system has the same output, a later one also gets a ``difference``: its Pearson or
-    MCC minus the first's, with a 95% interval from the paired bootstrap.
+    Each has the 95% bootstrap ``interval`` of its Pearson or MCC. Where the first system has the same
+    output, a later one also gets a ``difference`` from the first's, by the paired bootstrap.
     """
     statistics = [_statistics(system, gold) for system in systems]
     results: list[Result] = [
@@ -41,17 +41,17 @@ def evaluate(
         }
         for system, tables in zip(systems, statistics, strict=True)
     ]
-    if len(systems) > 1:
-        sums = iter(resampled_sums([t for tables in statistics for t in tables.values()], resamples, seed))
-        samples = [{output: _headline(output, next(sums)) for output in tables} for tables in statistics]
-        for result, sample in zip(results[1:], samples[1:], strict=True):
-            for output in result.keys() & results[0].keys():
+    sums = iter(resampled_sums([t for tables in statistics for t in tables.values()], resamples, seed))
+    samples = [{output: _headline(output, next(sums)) for output in tables} for tables in statistics]
+    for result, sample in zip(results, samples, strict=True):
+        for output, metrics in result.items():
+            metrics["interval"] = interval(sample[output])
+            if result is not results[0] and output in results[0]:
                 metric = "pearson" if output in SCORES else "mcc"
-                result[output]["difference"] = {
-                    "metric": metric,
-                    "value": result[output][metric] - results[0][output][metric],
-                    "interval": interval(sample[output] - samples[0][output]),
-                }
+                found = gain(
+                    metrics[metric] - results[0][output][metric], sample[output] - samples[0][output]
+                )
+                metrics["difference"] = {"metric": metric, "value": found.pop("gain"), **found}
     return results
 
 

@@ -1,6 +1,7 @@
 """The paired bootstrap, on statistics that add up over lines."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -28,3 +29,13 @@ def resampled_sums(tables: Sequence[Array], resamples: int = RESAMPLES, seed: in
 def interval(samples: Array) -> list[float]:
     """The range of the middle 95%."""
     return [float(end) for end in np.percentile(samples, [2.5, 97.5])]
+
+
+def gain(value: float, samples: Array) -> dict[str, Any]:
+    """A difference, with its interval and two-sided p, from its values in paired resamples."""
+    against = int(min((samples <= 0).sum(), (samples >= 0).sum()))
+    return {
+        "gain": value,
+        "interval": interval(samples),
+        "p": min(2 * (against + 1) / (len(samples) + 1), 1.0),
+    }

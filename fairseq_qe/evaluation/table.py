@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fairseq_qe.evaluation.results import Result
+from fairseq_qe.labels.layout import SCORES
 
 _SCORE_TITLES = {"pearson": "Pearson", "spearman": "Spearman", "mae": "MAE", "rmse": "RMSE"}
 _TAG_TITLES = {"mcc": "MCC", "f1_ok": "F1-OK", "f1_bad": "F1-BAD", "f1_mult": "F1-mult"}
@@ -18,9 +19,23 @@ def format_results(names: Sequence[str], results: Sequence[Result]) -> str:
     tables = []
     for title, outputs, titles in _TABLES:
         headline = next(iter(titles.values()))
-        rows = [[title, *titles.values(), f"{headline} - first [95% interval]", "File"]]
+        rows = [
+            [
+                title,
+                *titles.values(),
+                f"{headline}'s 95% interval",
+                f"{headline} - first [95% interval]",
+                "File",
+            ]
+        ]
         rows += [
-            [output, *(f"{result[output][key]:.4f}" for key in titles), _difference(result[output]), name]
+            [
+                output,
+                *(f"{result[output][key]:.4f}" for key in titles),
+                "[{:.4f}, {:.4f}]".format(*result[output]["interval"]),
+                _difference(result[output]),
+                name,
+            ]
             for output in outputs
             for name, result in zip(names, results, strict=True)
             if output in result
@@ -35,16 +50,44 @@ def format_choices(results: Mapping[str, Mapping[str, Any]]) -> str:
     rows = [["", "First", "Chosen", "Oracle", "Chosen - first [95% interval]", "p", "Signature"]]
     for title, result in results.items():
         scores = (f"{result[choice]:.2f}" for choice in ("first", "chosen", "oracle"))
-        gain = "{:+.2f} [{:+.2f}, {:+.2f}]".format(result["gain"], *result["interval"])
-        rows.append([title, *scores, gain, f"{result['p']:.3f}", result["signature"]])
+        rows.append(
+            [
+                title,
+                *scores,
+                _ranged("+.2f", result["gain"], result["interval"]),
+                f"{result['p']:.3f}",
+                result["signature"],
+            ]
+        )
     return _align(rows, 3)
+
+
+def format_systems(names: Sequence[str], results: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
+    """A table for each measure of :func:`compare_systems`, best first."""
+    tables = []
+    for measure, systems in results.items():
+        digits = ".4f" if measure in SCORES else ".2f"
+        rows = [["Rank", f"{measure} [95% interval]", f"Against {names[0]}", "p", "File"]]
+        for name, system in sorted(zip(names, systems, strict=True), key=lambda item: item[1]["rank"]):
+            paired = ["", ""]
+            if found := system.get("difference"):
+                paired = [_ranged(f"+{digits}", found["gain"], found["interval"]), f"{found['p']:.3f}"]
+            rows.append(
+                [str(system["rank"]), _ranged(digits, system["score"], system["interval"]), *paired, name]
+            )
+        tables.append(_align(rows, 0))
+    return "\n\n".join(tables)
+
+
+def _ranged(style: str, value: float, interval: Sequence[float]) -> str:
+    return f"{value:{style}} [{interval[0]:{style}}, {interval[1]:{style}}]"
 
 
 def _difference(metrics: dict[str, Any]) -> str:
     if "difference" not in metrics:
         return ""
-    low, high = metrics["difference"]["interval"]
-    return f"{metrics['difference']['value']:+.4f} [{low:+.4f}, {high:+.4f}]"
+    found = metrics["difference"]
+    return f"{_ranged('+.4f', found['value'], found['interval'])}, p = {found['p']:.3f}"
 
 
 def _align(rows: Sequence[Sequence[str]], numbers: int) -> str:

@@ -9,7 +9,7 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.metrics import Array
-from fairseq_qe.evaluation.significance import interval, resampled_sums
+from fairseq_qe.evaluation.significance import gain, resampled_sums
 from fairseq_qe.text.languages import base_language
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF"}
@@ -66,10 +66,5 @@ class Comparison:
         first, chosen = (
             np.array(list(map(self.metric.score, sums))) for sums in resampled_sums(list(tables[:2]))
         )
-        against = int(min((chosen <= first).sum(), (chosen >= first).sum()))
-        return scores | {
-            "gain": scores["chosen"] - scores["first"],
-            "interval": interval(chosen - first),
-            "p": min(2 * (against + 1) / (len(first) + 1), 1.0),
-            "signature": self.metric.signature,
-        }
+        difference = gain(scores["chosen"] - scores["first"], chosen - first)
+        return scores | difference | {"signature": self.metric.signature}

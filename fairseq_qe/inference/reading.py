@@ -40,7 +40,7 @@ class Reading:
         return rows
 
 
-def in_chunks(items: Iterable[T], texts: Callable[[T], Iterable[str]]) -> Iterator[list[T]]:
+def in_text_chunks(items: Iterable[T], texts: Callable[[T], Iterable[str]]) -> Iterator[list[T]]:
     chunk, size = [], 0
     for item in items:
         chunk.append(item)

@@ -9,10 +9,13 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.inference.ensemble import Ensemble
 from fairseq_qe.inference.estimate import MissingOutputError
 from fairseq_qe.inference.mix import Mix, best_first
-from fairseq_qe.inference.reading import Reading, in_chunks
+from fairseq_qe.inference.reading import Reading, in_text_chunks
 from fairseq_qe.labels.layout import SCORES
 from fairseq_qe.text.candidates import Candidates, checked_head
 from fairseq_qe.text.markers import untokenized
+
+# A candidate's QE score, and its spread in an ensemble.
+Judgement = tuple[float, float | None]
 
 
 @dataclass(frozen=True)
@@ -73,21 +76,22 @@ class Reranker:
         return checked_head(groups, names, lambda rows: self.reading.checked(rows, names))
 
     def rank(self, groups: Iterable[Candidates]) -> Iterator[Ranking]:
-        for chunk in in_chunks(groups, lambda group: (group.source, *group.texts)):
-            if self.mix.model_score and not all(group.model_scores for group in chunk):
+        for group, judged in self.judge(groups):
+            if self.mix.model_score and not group.model_scores:
                 raise InputError(
                     f"{self.ensemble.files[0]}: its mix needs the translation model's scores; "
                     "give a fairseq-generate log, or tune on candidates without them"
                 )
-            judged = iter(self._judge(chunk))
-            for group in chunk:
-                qe_scores, spreads = map(list, zip(*islice(judged, len(group.texts)), strict=True))
-                scores = self.mix.scores(group, qe_scores)
-                yield Ranking(
-                    group, best_first(group, scores), self.mix.by, qe_scores, spreads, scores.tolist()
-                )
+            qe_scores, spreads = map(list, zip(*judged, strict=True))
+            scores = self.mix.scores(group, qe_scores)
+            yield Ranking(group, best_first(group, scores), self.mix.by, qe_scores, spreads, scores.tolist())
 
-    def _judge(self, groups: Sequence[Candidates]) -> list[tuple[float, float | None]]:
+    def judge(self, groups: Iterable[Candidates]) -> Iterator[tuple[Candidates, list[Judgement]]]:
+        for chunk in in_text_chunks(groups, lambda group: (group.source, *group.texts)):
+            judged = iter(self._judge(chunk))
+            yield from ((group, list(islice(judged, len(group.texts)))) for group in chunk)
+
+    def _judge(self, groups: Sequence[Candidates]) -> list[Judgement]:
         reading, by, lines = self.reading, self.mix.by, []
         src_segmenter, mt_segmenter = reading.segmenter_names
         for group in groups:

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from fairseq_qe.inference.arguments import NAMES, checked_candidates, checked_rows
 from fairseq_qe.inference.ensemble import Ensemble, Votes
 from fairseq_qe.inference.estimate import Estimate, MissingOutputError, Tags, WordTags
-from fairseq_qe.inference.reading import Reading, Row, in_chunks
+from fairseq_qe.inference.reading import Reading, Row, in_text_chunks
 from fairseq_qe.inference.reranker import Ranking, Reranker
 from fairseq_qe.inference.runner import Words
 from fairseq_qe.labels.layout import SCORES
@@ -145,7 +145,7 @@ class Scorer:
         self, rows: Iterable[Row], langs: str | None, tokenized: bool, names: Sequence[str]
     ) -> Iterator[tuple[list[Row], list[Words]]]:
         reading = self.reading(langs, tokenized)
-        chunks = in_chunks(reading.checked(rows, names), lambda row: row)
+        chunks = in_text_chunks(reading.checked(rows, names), lambda row: row)
         return ((chunk, [(reading.src(row[0]), reading.mt(row[1])) for row in chunk]) for chunk in chunks)
 
     def _estimate(self, row: Row, words: Words, votes: Votes) -> Estimate:

@@ -13,7 +13,7 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation import metrics
 from fairseq_qe.evaluation.metrics import Array
 from fairseq_qe.inference.ensemble import Ensemble
-from fairseq_qe.inference.reading import in_chunks
+from fairseq_qe.inference.reading import in_text_chunks
 from fairseq_qe.labels.layout import OUTPUTS, SCORES, LabelledLine
 
 logger = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ def _judge(output: str, predicted: Array, gold: Array) -> tuple[float, float]:
 def _collect(ensemble: Ensemble, lines: Iterable[LabelledLine], name: str) -> dict[str, Array]:
     """For each output that has labels: (items, 1 + members), the label and then the votes."""
     rows: dict[str, array[float]] = defaultdict(lambda: array("d"))
-    for chunk in in_chunks(lines, lambda line: map(" ".join, (line.src or [], line.mt or []))):
+    for chunk in in_text_chunks(lines, lambda line: map(" ".join, (line.src or [], line.mt or []))):
         outputs = [
             output for output in ensemble.weights if output in chunk[0].scores or output in chunk[0].tags
         ]

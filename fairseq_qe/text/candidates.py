@@ -27,6 +27,13 @@ class Candidates(NamedTuple):
     model_scores: list[float] | None = None
     references: Sequence[str] = ()
 
+    def to_log(self, index: int) -> str:
+        """The lines that :func:`read_logs` reads."""
+        hypotheses = zip(self.model_scores or [], self.texts, strict=True)
+        return f"S-{index}\t{self.source}\n" + "".join(
+            f"D-{index}\t{s:.6f}\t{text}\n" for s, text in hypotheses
+        )
+
 
 def finite_score(score: float) -> float:
     return score if score > _LOWEST_SCORE else _LOWEST_SCORE

@@ -1,5 +1,6 @@
 """Raw parallel text to the subword text and dictionaries that ``fairseq-preprocess`` binarises."""
 
+import json
 import logging
 import os
 from collections import Counter
@@ -14,13 +15,14 @@ from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.lines import find_file, read_aligned, read_lines
 from fairseq_qe.text.output import open_outputs
 from fairseq_qe.text.scripts import ScriptCheck
-from fairseq_qe.text.segmenters import load_segmenter
+from fairseq_qe.text.segmenters import check_segmenter, default_segmenter, load_segmenter
 from fairseq_qe.text.subwords import SubwordModel, count_pieces
 
 logger = logging.getLogger(__name__)
 
 # Longer words teach a subword model nothing, and slow its learning down.
 _LONGEST_LEARNED_WORD = 100
+_SEGMENTERS = "segmenters.json"
 
 
 @dataclass
@@ -41,10 +43,21 @@ def subword_file(folder: str, language: str) -> str | None:
     return find_file(*(os.path.join(folder, f"subwords.{language}{end}") for end in (".codes", ".model")))
 
 
+def prepared_segmenters(folder: str, langs: LanguagePair) -> list[str]:
+    """Those that :func:`write_subword_corpus` used. A folder that does not say has the languages' own."""
+    if not os.path.exists(path := os.path.join(folder, _SEGMENTERS)):
+        return list(map(default_segmenter, langs))
+    try:
+        names = json.loads("\n".join(read_lines(path)))
+        return [check_segmenter(str(names[language])) for language in langs]
+    except (json.JSONDecodeError, KeyError, TypeError):
+        raise InputError(f"{path}: expected a segmenter's name for {' and '.join(langs)}") from None
+
+
 def write_subword_corpus(
     splits: Mapping[str, Sequence[str]], options: CorpusOptions, text_folder: str, model_folder: str
 ) -> None:
-    """Write ``SPLIT.LANG`` to one folder, and ``subwords.LANG.*`` and ``dict.LANG.txt`` to the other.
+    """Write ``SPLIT.LANG`` to one folder, and the subword models and dictionaries to the other.
 
     ``splits`` maps a split's name to the prefixes of its files. Only ``train`` is learned from or filtered.
     """
@@ -57,6 +70,8 @@ def write_subword_corpus(
         outputs = [os.path.join(text_folder, f"{split}.words.{lang}") for lang in options.langs]
         _write_words(pairs, outputs, options, counts if split == "train" else None)
 
+    with open_outputs([os.path.join(model_folder, _SEGMENTERS)]) as (out,):
+        print(json.dumps(dict(zip(options.langs, options.segmenters, strict=True))), file=out)
     for lang, words, size in zip(options.langs, counts, options.sizes, strict=True):
         short = {word: count for word, count in words.items() if len(word) <= _LONGEST_LEARNED_WORD}
         model = SubwordModel.learn(options.scheme, short, size)

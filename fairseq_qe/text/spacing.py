@@ -1,10 +1,13 @@
 """Where running text has a space between two words."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
+from typing import Any
 
 import regex
+
+from fairseq_qe.text.languages import base_language
 
 # Scripts that are written without spaces, and their punctuation.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Tibetan}ー、-〿！-･]"
@@ -25,3 +28,20 @@ def spaces_before(words: Sequence[str]) -> list[bool]:
     """
     joins = pairwise(map(_joins, words))
     return [True][: len(words)] + [not (left[1] or right[0]) for left, right in joins]
+
+
+def running_text(words: Sequence[str], segmenter: str, language: str) -> str:
+    """The words of this segmenter, joined as the language is written."""
+    if segmenter == "whitespace":
+        return " ".join(words)
+    if segmenter == "moses":
+        return str(_detokenizer(base_language(language)).detokenize(list(words), unescape=False))
+    text = "".join(" " * spaced + word for spaced, word in zip(spaces_before(words), words, strict=True))
+    return text.replace("།", "། ").strip()
+
+
+@cache
+def _detokenizer(language: str) -> Any:
+    from sacremoses import MosesDetokenizer
+
+    return MosesDetokenizer(language)
