@@ -9,13 +9,38 @@ die() {
   exit 2
 }
 
+# read_options ARGUMENT...: each "--an-option VALUE" that the recipe's usage lists sets the caller's "an_option", or is
+# added to it if that is an array. "more" gets what follows "--".
+read_options() {
+  local variable
+  while (($#)) && [[ $1 != -- ]]; do
+    [[ $# -gt 1 && $1 =~ ^--[a-z-]+$ && $(usage 0) == *$'\n'"  $1 "* ]] || usage 2 >&2
+    variable=${1#--} variable=${variable//-/_}
+    if [[ $(declare -p "$variable") == 'declare -a'* ]]; then
+      eval "$variable"'+=("$2")'
+    else
+      printf -v "$variable" %s "$2"
+    fi
+    shift 2
+  done
+  more=("${@:2}")
+}
+
 # fetch_qe EDITION PAIR: MLQE-PE's post-edits, into runs/data/EDITION-qe/PAIR.
 fetch_qe() {
   [[ -d runs/data/$1-qe/$2 ]] || "$root/preprocess/fetch-mlqe-pe.sh" "$1" "$2" "runs/data/$1-qe/$2"
 }
 
-# Unless the user named some, sets the caller's "parallel" and "valid" to the en-zh corpora.
-default_parallel() {
+# Unless the user named a folder, sets the caller's "qe" to WMT20's.
+default_qe() {
+  [[ -z $qe ]] || return 0
+  fetch_qe wmt20 "$langs"
+  qe=runs/data/wmt20-qe/$langs
+}
+
+# Cleans the caller's "parallel" and "valid", or else the en-zh corpora, into $out/clean.
+clean_parallel() {
+  [[ ! -d $out/clean ]] || return 0
   if ((${#parallel[@]} == 0)) && [[ $langs == en-zh || $langs == zh-en ]]; then
     [[ -d runs/data/en-zh ]] || "$root/preprocess/fetch-en-zh.sh" runs/data/en-zh
     parallel=(runs/data/en-zh/{captions,dialogue,python-docs}/train)
@@ -24,6 +49,15 @@ default_parallel() {
   if ((${#parallel[@]} == 0)) || [[ -z $valid ]]; then
     die "give parallel text for $langs with --parallel and --valid"
   fi
+  fairseq-qe clean -l "$langs" --train "${parallel[@]}" --valid "$valid" --out "$out/clean"
+}
+
+# prepare_predictor OPTION...: $out/data-bin, with a vocabulary that covers the QE data.
+prepare_predictor() {
+  [[ ! -d $out/data-bin ]] || return 0
+  clean_parallel
+  fairseq-qe prepare -l "$langs" --train "$out/clean/train" --valid "$out/clean/valid" --qe-train "$qe/train" "$@" \
+    --out "$out/data-bin"
 }
 
 # start COMMAND...: runs it, beside others if $JOBS allows more than one at a time. finish waits for all.

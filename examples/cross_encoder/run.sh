@@ -20,20 +20,9 @@ END
 main() {
   local size=${1:-} langs=en-zh qe='' epochs=2 pseudo='' out='' split=dev
   case $size in small | base | large) shift ;; -h | --help) usage 0 ;; *) usage 2 >&2 ;; esac
-  while (($#)); do
-    [[ $1 == -- ]] && shift && break
-    (($# > 1)) || usage 2 >&2
-    case $1 in
-      --langs) langs=$2 ;;
-      --qe) qe=$2 ;;
-      --epochs) [[ $2 =~ ^[1-9][0-9]*$ ]] && epochs=$2 || usage 2 >&2 ;;
-      --pseudo) pseudo=$2 ;;
-      --out) out=$2 ;;
-      --split) split=$2 ;;
-      *) usage 2 >&2 ;;
-    esac
-    shift 2
-  done
+  read_options "$@"
+  set -- "${more[@]}"
+  [[ $epochs =~ ^[1-9][0-9]*$ ]] || usage 2 >&2
   out=${out:-runs/cross_encoder/$langs-$size${pseudo:+-pseudo}}
 
   local pairs pair folders=()

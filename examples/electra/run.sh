@@ -10,7 +10,7 @@ usage() {
 usage: run.sh small|paper [OPTION...] [-- more options for the QE model's fairseq-train]
   --langs SRC-TGT       language pair (en-zh)
   --qe FOLDER           QE data in WMT's layout, with train.pe for pseudo data (runs/data/wmt20-qe/LANGS)
-  --parallel PREFIX     raw text to pre-train on, PREFIX.SRC and PREFIX.TGT; may be repeated (the en-zh corpora)
+  --parallel PREFIX     parallel text to pre-train on, PREFIX.SRC and PREFIX.TGT; may be repeated (the en-zh corpora)
   --valid PREFIX        the same, to validate pre-training on (the en-zh captions' dev set)
   --src-encoder NAME    a Hugging Face name or folder (a public ELECTRA, for en and zh)
   --mt-encoder NAME     the same for the target language
@@ -39,7 +39,8 @@ public_electra() {
 }
 
 main() {
-  local size=${1:-} langs=en-zh qe='' valid='' parallel=() encoders=('' '') generators=('' '') layers=''
+  local size=${1:-} langs=en-zh qe='' valid='' parallel=() layers=''
+  local src_encoder='' mt_encoder='' src_generator='' mt_generator=''
   local pretrain=2000 pseudo=imitate pseudo_generator='' epochs=2 out='' name='' split=dev
   local precision=--cpu-bf16 rate=1e-4
   case $size in
@@ -49,47 +50,22 @@ main() {
     *) usage 2 >&2 ;;
   esac
   shift
-  while (($#)); do
-    [[ $1 == -- ]] && shift && break
-    (($# > 1)) || usage 2 >&2
-    case $1 in
-      --langs) langs=$2 ;;
-      --qe) qe=$2 ;;
-      --parallel) parallel+=("$2") ;;
-      --valid) valid=$2 ;;
-      --src-encoder) encoders[0]=$2 ;;
-      --mt-encoder) encoders[1]=$2 ;;
-      --src-generator) generators[0]=$2 ;;
-      --mt-generator) generators[1]=$2 ;;
-      --layers) layers=$2 ;;
-      --pretrain) pretrain=$2 ;;
-      --pseudo) pseudo=$2 ;;
-      --pseudo-generator) pseudo_generator=$2 ;;
-      --epochs) epochs=$2 ;;
-      --out) out=$2 ;;
-      --name) name=$2 ;;
-      --split) split=$2 ;;
-      *) usage 2 >&2 ;;
-    esac
-    shift 2
-  done
+  read_options "$@"
+  set -- "${more[@]}"
   [[ $pseudo =~ ^(imitate|argmax|none)$ && $epochs,$pretrain,$layers =~ ^[1-9][0-9]*,(0|[1-9][0-9]*),[0-9]*$ ]] ||
     usage 2 >&2
   out=${out:-runs/electra/$langs-$size} name=${name:-$pseudo}
-  if [[ -z $qe ]]; then
-    fetch_qe wmt20 "$langs"
-    qe=runs/data/wmt20-qe/$langs
-  fi
+  default_qe
 
   local languages=("${langs%-*}" "${langs##*-}") side language
+  local encoders=("$src_encoder" "$mt_encoder") generators=("$src_generator" "$mt_generator")
   for side in 0 1; do
     language=${languages[side]}
     encoders[side]=${encoders[side]:-$(public_electra "$language" "$size")}
     generators[side]=${generators[side]:-${encoders[side]/%discriminator/generator}}
     ((pretrain)) || continue
-    default_parallel
-    train "$out/electra-$language" . --task electra_pretraining --arch electra --lang "$language" \
-      --train-subset "$(IFS=, && echo "${parallel[*]}")" --valid-subset "$valid" \
+    clean_parallel
+    train "$out/electra-$language" "$out/clean" --task electra_pretraining --arch electra --lang "$language" \
       --discriminator "${encoders[side]}" --generator "${generators[side]}" \
       ${layers:+--encoder-layers $layers --generator-layers $layers} $precision --lr 2e-4 --adam-eps 1e-6 \
       --weight-decay 0.01 $(schedule "$pretrain" 32 32) --save-interval-updates 1000 ${PRETRAINING_OPTIONS:-}

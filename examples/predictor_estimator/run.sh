@@ -20,27 +20,10 @@ END
 main() {
   local size=${1:-} langs=en-zh qe='' valid='' out='' name=estimator split=dev parallel=()
   case $size in small | paper) shift ;; -h | --help) usage 0 ;; *) usage 2 >&2 ;; esac
-  while (($#)); do
-    [[ $1 == -- ]] && shift && break
-    (($# > 1)) || usage 2 >&2
-    case $1 in
-      --langs) langs=$2 ;;
-      --qe) qe=$2 ;;
-      --parallel) parallel+=("$2") ;;
-      --valid) valid=$2 ;;
-      --out) out=$2 ;;
-      --name) name=$2 ;;
-      --split) split=$2 ;;
-      *) usage 2 >&2 ;;
-    esac
-    shift 2
-  done
+  read_options "$@"
+  set -- "${more[@]}"
   out=${out:-runs/predictor_estimator/$langs-$size}
-  if [[ -z $qe ]]; then
-    fetch_qe wmt20 "$langs"
-    qe=runs/data/wmt20-qe/$langs
-  fi
-  default_parallel
+  default_qe
 
   local subwords predictor estimator
   if [[ $size == small ]]; then
@@ -70,10 +53,7 @@ main() {
     )
   fi
 
-  if [[ ! -d $out/data-bin ]]; then
-    fairseq-qe prepare -l "$langs" --train "${parallel[@]}" --valid "$valid" --qe-train "$qe/train" \
-      "${subwords[@]}" --out "$out/data-bin"
-  fi
+  prepare_predictor "${subwords[@]}"
   # shellcheck disable=SC2086
   train "$out/predictor" "$out/data-bin" --task qe_predictor --label-smoothing 0.1 \
     "${predictor[@]}" ${PREDICTOR_OPTIONS:-}

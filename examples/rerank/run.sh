@@ -22,17 +22,17 @@ END
 # The held-out lines are spread evenly over the training set.
 hold_out() {
   local lang total
-  total=$(count_lines "$data/train.$src")
-  ((held < total)) || die "--held-out $held: the training set has only $total pairs"
+  total=$(count_lines "$out/clean/train.$src")
+  ((held_out < total)) || die "--held-out $held_out: the training set has only $total pairs"
   mkdir -p "$out/text"
   for lang in "$src" "$tgt"; do
-    gzip -cdf -- "$(existing "$data/train.$lang")" | (
+    (
       cd "$out/text"
-      awk -v held="$held" -v total="$total" -v lang="$lang" '{
+      awk -v held="$held_out" -v total="$total" -v lang="$lang" '{
         n = int(NR * held / total)
         print > ((n == int((NR - 1) * held / total) ? "train" : n % 5 ? "rank" : "tune") "." lang)
       }'
-    )
+    ) <"$out/clean/train.$lang"
   done
 }
 
@@ -55,7 +55,7 @@ bleu() {
 }
 
 main() {
-  local size=${1:-} langs=en-zh data='' held=5000 penalties='0.6 1 1.4 1.8 2.2 3' out='' name='' split=dev model
+  local size=${1:-} langs=en-zh data='' held_out=5000 penalties='0.6 1 1.4 1.8 2.2 3' out='' name='' split=dev model
   local error=chrf
   case $size in
     small) model=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --lr 2e-4) ;;
@@ -64,23 +64,9 @@ main() {
     *) usage 2 >&2 ;;
   esac
   shift
-  while (($#)); do
-    [[ $1 == -- ]] && shift && break
-    (($# > 1)) || usage 2 >&2
-    case $1 in
-      --langs) langs=$2 ;;
-      --data) data=$2 ;;
-      --held-out) held=$2 ;;
-      --penalties) penalties=$2 ;;
-      --error) error=$2 ;;
-      --out) out=$2 ;;
-      --name) name=$2 ;;
-      --split) split=$2 ;;
-      *) usage 2 >&2 ;;
-    esac
-    shift 2
-  done
-  [[ $held =~ ^[1-9][0-9]+$ && $split =~ ^(dev|test)$ ]] || usage 2 >&2
+  read_options "$@"
+  set -- "${more[@]}"
+  [[ $held_out =~ ^[1-9][0-9]+$ && $split =~ ^(dev|test)$ ]] || usage 2 >&2
   out=${out:-runs/rerank/$langs}
   local src=${langs%-*} tgt=${langs##*-} reranker=$out/${name:-$size} nmt=$out/translation/checkpoint_best.pt
   if [[ -z $data ]]; then
@@ -90,8 +76,10 @@ main() {
   fi
 
   if [[ ! -d $out/data-bin ]]; then
+    [[ -d $out/clean ]] ||
+      fairseq-qe clean -l "$langs" --train "$data/train" --valid "$data/dev" --test "$data/test" --out "$out/clean"
     hold_out
-    fairseq-qe prepare -l "$langs" --train "$out/text/train" --valid "$data/dev" --test "$data/test" \
+    fairseq-qe prepare -l "$langs" --train "$out/text/train" --valid "$out/clean/valid" --test "$out/clean/test" \
       --split rank "$out/text/rank" --split tune "$out/text/tune" --subwords sentencepiece \
       --src-segmenter whitespace --mt-segmenter whitespace --src-merges 3000 --mt-merges 1000 --out "$out/data-bin"
   fi

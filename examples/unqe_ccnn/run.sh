@@ -37,28 +37,10 @@ ccnn() {
 main() {
   local size=${1:-} langs=en-zh qe='' valid='' bert='' layers='-1 -2 -3 -4 mean' out='' split=dev parallel=()
   case $size in small | paper) shift ;; -h | --help) usage 0 ;; *) usage 2 >&2 ;; esac
-  while (($#)); do
-    [[ $1 == -- ]] && shift && break
-    (($# > 1)) || usage 2 >&2
-    case $1 in
-      --langs) langs=$2 ;;
-      --qe) qe=$2 ;;
-      --parallel) parallel+=("$2") ;;
-      --valid) valid=$2 ;;
-      --bert) bert=$2 ;;
-      --layers) layers=$2 ;;
-      --out) out=$2 ;;
-      --split) split=$2 ;;
-      *) usage 2 >&2 ;;
-    esac
-    shift 2
-  done
+  read_options "$@"
+  set -- "${more[@]}"
   out=${out:-runs/unqe_ccnn/$langs-$size}
-  if [[ -z $qe ]]; then
-    fetch_qe wmt20 "$langs"
-    qe=runs/data/wmt20-qe/$langs
-  fi
-  default_parallel
+  default_qe
 
   local subwords predictor precision
   if [[ $size == small ]]; then
@@ -74,10 +56,7 @@ main() {
       --max-update 100000 --patience 10 --save-interval-updates 2000
     )
   fi
-  if [[ ! -d $out/data-bin ]]; then
-    fairseq-qe prepare -l "$langs" --train "${parallel[@]}" --valid "$valid" --qe-train "$qe/train" \
-      "${subwords[@]}" --out "$out/data-bin"
-  fi
+  prepare_predictor "${subwords[@]}"
 
   local lines layer unqes=("$out"/unqe-{500,700}/checkpoint_best.pt) ccnns=() weights=()
   lines=$(count_lines "$qe/train.src")

@@ -15,6 +15,8 @@ from fairseq.data.data_utils import load_indexed_dataset
 import fairseq_qe
 from fairseq_qe.cli.main import main
 from support import GRU, QE, TINY, lines, train, write
+from toy_tibetan import write_tibetan
+from warm_commands import warm_commands
 
 ROOT = Path(__file__).parents[2]
 SUBJECTS = {"老师": "teachers", "学生": "students", "医生": "doctors", "朋友": "friends"}
@@ -32,6 +34,8 @@ def chinese(tmp_path_factory):
     zh, en = zip(*PAIRS, strict=True)
     write(folder / "text.zh", [line.replace(" ", "") for line in zh])
     write(folder / "text.en", [line.replace(" .", ".") for line in en])
+    write(folder / "held.zh", ["医生喜欢老师。"])
+    write(folder / "held.en", ["the doctors like teachers."])
     for split in ("train", "dev"):
         prefix = folder / "qe" / split
         write(prefix.with_suffix(".src"), zh)
@@ -56,13 +60,19 @@ def check_chinese_source(path):
         model.score(zh, en, "zh-en", tokenized=True)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def commands():
+    with warm_commands() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", os.pathsep.join([folder, str(Path(sys.executable).parent), os.environ["PATH"]]))
+        yield
+
+
 def run_recipe(name, options, folder, **variables):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     command = [ROOT / f"examples/{name}/run.sh", "small", *options.split()]
     command += [*["--"] * ("--" not in command), "--max-update", "2", "--cpu"]
-    result = subprocess.run(command, cwd=folder, env=environment | variables, capture_output=True, text=True)
+    result = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    assert ("bleu" if name == "rerank" else "pearson") in result.stdout[-5000:].lower()
+    assert ("bleu" if name in ("rerank", "tibetan_chinese") else "pearson") in result.stdout[-5000:].lower()
     return result.stdout
 
 
@@ -99,14 +109,14 @@ def test_the_electra_recipe(corpus, encoders, tmp_path):
 
 
 def test_the_small_recipe_with_a_chinese_source(chinese, tmp_path):
-    options = f"--langs zh-en --qe {chinese}/qe --parallel {chinese}/text --valid {chinese}/text --out run"
+    options = f"--langs zh-en --qe {chinese}/qe --parallel {chinese}/text --valid {chinese}/held --out run"
     run_recipe("predictor_estimator", options, tmp_path, PREDICTOR_OPTIONS=f"{TINY} --max-update 2 --cpu")
     check_chinese_source(tmp_path / "run/estimator/checkpoint_best.pt")
 
 
 def test_the_unqe_ccnn_recipe(chinese, encoders, tmp_path):
-    options = f"--langs zh-en --qe {chinese}/qe --parallel {chinese}/text --valid {chinese}/text --out run"
-    variables = {"PREDICTOR_OPTIONS": "--max-update 2 --cpu", "JOBS": "2", "OMP_NUM_THREADS": "1"}
+    options = f"--langs zh-en --qe {chinese}/qe --parallel {chinese}/text --valid {chinese}/held --out run"
+    variables = {"PREDICTOR_OPTIONS": "--max-update 2 --cpu", "JOBS": "2"}
     run_recipe("unqe_ccnn", f"{options} --bert {encoders}/bert --layers -2", tmp_path, **variables)
     unqe, ccnn, both = (
         json.loads(lines(tmp_path / f"run/dev.{name}.jsonl")[0])["hter"] for name in ("unqe", "ccnn", "both")
@@ -124,13 +134,32 @@ def test_the_rerank_recipe(corpus, encoders, tmp_path):
         f"--langs en-de --data . --held-out 50 --penalties 1 --out run -- --encoder {encoders}/xlm-roberta"
     )
     translation = f"{GRU} --max-epoch 1 --batch-size 8 --warmup-updates 1 --cpu"
-    out = run_recipe(
-        "rerank", options, tmp_path, TRANSLATION_OPTIONS=translation, JOBS="2", OMP_NUM_THREADS="1"
-    )
+    out = run_recipe("rerank", options, tmp_path, TRANSLATION_OPTIONS=translation, JOBS="2")
     parts = [lines(tmp_path / f"run/text/{name}.en") for name in ("train", "rank", "tune")]
-    assert list(map(len, parts)) == [350, 40, 10]
-    assert sorted(line for part in parts for line in part) == sorted(lines(tmp_path / "train.en"))
+    assert list(map(len, parts[1:])) == [40, 10]
+    assert sorted(line for part in parts for line in part) == sorted(lines(tmp_path / "run/clean/train.en"))
     assert out.split()[-1] == re.findall(r"^BLEU +\S+ +(\S+) .*nrefs", out, re.MULTILINE)[-1]
+
+
+def test_the_tibetan_recipe_with_its_reranker(tmp_path):
+    write_tibetan(tmp_path)
+    tiny = f"{TINY} --max-update 2 --cpu"
+    variables = {"PREDICTOR_OPTIONS": tiny, "PRETRAINING_OPTIONS": "--max-update 2 --cpu"}
+    variables["ESTIMATOR_OPTIONS"] = "--estimator-dim 8 --max-update 2 --cpu"
+    options = f"--data . --pairs 100 --chinese jieba --rerank 20 --out run -- {TINY}"
+    out = run_recipe("tibetan_chinese", options, tmp_path, **variables)
+    outputs = ["baseline/dev", "embeddings/dev", "states/dev", "states/dev.reranked"]
+    assert all(len(lines(tmp_path / f"run/{name}.zh")) == 20 and f"run/{name}.zh" in out for name in outputs)
+    seen, unseen = (set(lines(tmp_path / f"run/{name}/train.bo")) for name in ("clean", "unseen"))
+    assert (len(seen), len(unseen), len(seen | unseen)) == (100, 16, 116)
+
+
+@pytest.mark.parametrize("recipe", sorted(path.parent.name for path in ROOT.glob("examples/*/run.sh")))
+@pytest.mark.parametrize("options", ["--size 1", "--out", "out x"])
+def test_a_recipe_refuses_what_it_does_not_know(recipe, options, tmp_path):
+    command = [ROOT / f"examples/{recipe}/run.sh", "small", *options.split()]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr[:6]) == (2, "usage:")
 
 
 def test_prepare_binarises_further_sets_under_their_names(chinese, tmp_path, capsys):

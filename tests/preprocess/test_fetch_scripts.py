@@ -257,3 +257,30 @@ def test_a_broken_po_file_leaves_nothing(mirror: Mirror, tmp_path: Path) -> None
     result = mirror.fetch("fetch-en-zh.sh", "out")
     assert_refused(result, "about.po", tmp_path)
     assert "line 2" in result.stderr
+
+
+def test_bo_zh_keeps_the_judged_works_out_of_training_and_of_the_documents(
+    mirror: Mirror, tmp_path: Path
+) -> None:
+    works = {1: ("ཀ", "一"), 2: ("ཁ", "二"), 3: ("ཅ", "三")}
+    tables = {
+        f"mitra-parallel/tsv/{n}.tsv": "src_segmentnr\tsrc_original\ttgt_segmentnr\ttgt_original\n"
+        f"K01D000{n}_H9:1a-1\t{bo}་༎\tT01n0001:1\t {zh}\n"
+        f'T01n0001:2\t"{zh}{zh}\tK01D000{n}_H9:1a-2\t{bo}་{bo}\n'
+        f"XX:1\tnamo\tK01D000{n}_H9:1a-3\t{bo}\n"
+        for n, (bo, zh) in works.items()
+    }
+    text = "".join(f"[1a]\n[1a.1]{{D{n}}}{bo}་(མི་,མེ་)\n[1a.2]#[ལ]། །{bo}།" for n, (bo, _) in works.items())
+    mirror.publish(
+        ("dharmamitra/mitra-parallel", "301e922605d833da9bec8bebaf7fc99118b74840"), encoded(tables)
+    )
+    volumes = {"text/035_a.txt": f"[1a]ཟ{text}", "text/001_a.txt": "{D9}ཉ།"}
+    mirror.publish(("Esukhia/derge-kangyur", "a582cf471b7c85a101035071078032f106a8e536"), encoded(volumes))
+    result = mirror.fetch("fetch-bo-zh.sh", "out")
+    assert result.returncode == 0, result.stderr
+    found = contents(tmp_path / "out")
+    assert {found[f"{split}.bo"][0] for split in ("train", "dev", "test")} == {"ཀ", "ཁ", "ཅ"}
+    bo = found["train.bo"][0]
+    zh = dict(works.values())[bo]
+    assert (found["train.bo"], found["train.zh"]) == (f"{bo}་༎\n{bo}་{bo}\n", f'{zh}\n"{zh}{zh}\n')
+    assert found["documents.bo"] == f"{bo}་མེ་ལ། །\n{bo}།\n\n"
