@@ -10,7 +10,7 @@ usage() {
 usage: run.sh small|paper [OPTION...] [-- more options for the QE model's fairseq-train]
   --langs SRC-TGT       language pair (en-zh)
   --qe FOLDER           QE data in WMT's layout, with train.pe for pseudo data (runs/data/wmt20-qe/LANGS)
-  --parallel PREFIX     parallel text to pre-train on, PREFIX.SRC and PREFIX.TGT; may be repeated (the en-zh corpora)
+  --parallel PREFIX     raw text to pre-train on, PREFIX.SRC and PREFIX.TGT; may be repeated (the en-zh corpora)
   --valid PREFIX        the same, to validate pre-training on (the en-zh captions' dev set)
   --src-encoder NAME    a Hugging Face name or folder (a public ELECTRA, for en and zh)
   --mt-encoder NAME     the same for the target language
@@ -64,8 +64,13 @@ main() {
     encoders[side]=${encoders[side]:-$(public_electra "$language" "$size")}
     generators[side]=${generators[side]:-${encoders[side]/%discriminator/generator}}
     ((pretrain)) || continue
-    clean_parallel
-    train "$out/electra-$language" "$out/clean" --task electra_pretraining --arch electra --lang "$language" \
+    if ((${#parallel[@]} == 0)); then # The sides of a user's text need not match, so it is read as given.
+      clean_parallel
+      parallel=("$out/clean/train") valid=$out/clean/valid
+    fi
+    [[ -n $valid ]] || die "give text to validate on with --valid"
+    train "$out/electra-$language" . --task electra_pretraining --arch electra --lang "$language" \
+      --train-subset "$(IFS=, && echo "${parallel[*]}")" --valid-subset "$valid" \
       --discriminator "${encoders[side]}" --generator "${generators[side]}" \
       ${layers:+--encoder-layers $layers --generator-layers $layers} $precision --lr 2e-4 --adam-eps 1e-6 \
       --weight-decay 0.01 $(schedule "$pretrain" 32 32) --save-interval-updates 1000 ${PRETRAINING_OPTIONS:-}

@@ -80,7 +80,7 @@ main() {
   case $size in
     small)
       pairs=30000 subwords=(--src-merges 4000 --mt-merges 1000 --min-count 3)
-      albert=(--arch albert_small --max-length 64 --cpu-bf16 --lr 2e-3 $(schedule 12000 36 36))
+      albert=(--arch albert_small --max-length 64 --cpu-bf16 --lr 2e-3 $(schedule 16000 36 36))
       translation=(
         --arch transformer_albert_small --cpu-bf16 --max-tokens 2000 --lr 3e-3 --lr-scheduler reduce_lr_on_plateau
         --warmup-updates 400 --warmup-init-lr 3e-4 --lr-shrink 0.5 --lr-threshold 0.002 --stop-min-lr 2e-4

@@ -26,6 +26,8 @@ from fairseq_qe.text.spacing import running_text
 from fairseq_qe.text.subwords import SubwordModel
 from fairseq_qe.text.workers import in_chunks
 
+Ids = tuple[int, ...]
+
 
 class Translator:
     """
@@ -63,10 +65,8 @@ class Translator:
         for chunk in in_text_chunks(numbered, lambda item: item[1:]):
             rows = [self._encode(line, f"{name}, line {number}") for number, line in chunk]
             # fairseq limits a translation by its batch's longest source, so a batch has just one length.
-            by_length, beams = (
-                defaultdict[int, list[tuple[int, ...]]](list),
-                {(self._target.eos(),): [("", 0.0)]},
-            )
+            by_length: dict[int, list[Ids]] = defaultdict(list)
+            beams: dict[Ids, list[tuple[str, float]]] = {(self._target.eos(),): [("", 0.0)]}
             for row in dict.fromkeys(rows):
                 by_length[len(row)] += [row] * (row not in beams)
             for length, alike in by_length.items():
@@ -76,13 +76,13 @@ class Translator:
                 texts, scores = zip(*beams[row], strict=True)
                 yield Candidates(line, list(texts), list(scores))
 
-    def _encode(self, line: str, place: str) -> tuple[int, ...]:
+    def _encode(self, line: str, place: str) -> Ids:
         ids = self._codec.encode(self._segment(line)).ids
         if len(ids) > (limit := self._codec.max_tokens):
             raise InputError(f"{place}: has {len(ids):,} subwords, and the model reads {limit:,}; split it")
         return (*ids, self._target.eos())
 
-    def _search(self, search: Any, rows: list[tuple[int, ...]]) -> Iterator[list[tuple[str, float]]]:
+    def _search(self, search: Any, rows: list[Ids]) -> Iterator[list[tuple[str, float]]]:
         tokens = torch.tensor(rows, device=self.device)
         inputs = {"src_tokens": tokens, "src_lengths": tokens.new_full((len(rows),), tokens.size(1))}
         for beam in search.generate(self._models, {"net_input": inputs}):

@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
-from fairseq.modules import SinusoidalPositionalEmbedding
 from torch import Tensor, nn
 
 from fairseq_qe.compat.options import set_defaults
@@ -14,6 +13,8 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.models.hub_files import PRETRAINING, Vocabulary, build_model, parse_config
 from fairseq_qe.modules.hub_encoder import run_encoder
 from fairseq_qe.modules.packed import Packing
+
+_WAVES, _OFFSETS = 16, (1, -1, 2, -2)
 
 
 @register_model("albert")
@@ -30,7 +31,7 @@ class Albert(BaseFairseqModel):
     def __init__(self, config: str, dropout: float) -> None:
         super().__init__()
         self.network = build_model(parse_config(config), PRETRAINING, dropout, initialise=True)
-        _start_with_locality(self.network.albert)
+        _look_at_neighbours(self.network.albert)
 
     def forward(
         self, tokens: Tensor, types: Tensor, lengths: Tensor, places: Tensor
@@ -74,16 +75,27 @@ def albert_config(args: Namespace, vocabulary: Vocabulary, positions: int) -> An
 
 
 @torch.no_grad()
-def _start_with_locality(albert: Any) -> None:
-    """Waves for positions, and keys equal to queries, so that attention starts on a token's neighbours.
+def _look_at_neighbours(albert: Any) -> None:
+    """Start with positions as waves in a few dimensions, and heads that shift them by a token or two.
 
-    From random values, masked LM first spends thousands of updates on finding them.
+    Masked LM learns little until attention has found the neighbouring words, and that is slow by chance.
     """
-    positions = albert.embeddings.position_embeddings.weight
-    waves = SinusoidalPositionalEmbedding.get_embedding(*positions.shape)
-    positions.copy_((waves - waves.mean(dim=0)) * 2 * albert.config.initializer_range)
+    config, embeddings = albert.config, albert.embeddings
     attention = albert.encoder.albert_layer_groups[0].albert_layers[0].attention
-    attention.key.weight.copy_(attention.query.weight)
+    head = attention.attention_head_size
+    waves = min(_WAVES, head // 2, config.embedding_size // 4)
+    own, frequencies = slice(2 * waves), torch.logspace(0.2, -1.3, waves)
+    angles = torch.arange(config.max_position_embeddings)[:, None] * frequencies
+    positions = embeddings.position_embeddings.weight.zero_()
+    positions[:, own] = 3 * config.initializer_range * torch.cat([angles.sin(), angles.cos()], dim=1)
+    embeddings.word_embeddings.weight[:, own] *= 0.2
+    embeddings.token_type_embeddings.weight.mul_(0.2)
+    nn.init.eye_(albert.encoder.embedding_hidden_mapping_in.weight[: config.embedding_size])
+    queries, keys = (layer.weight.split(head) for layer in (attention.query, attention.key))
+    for offset, query, key in zip(_OFFSETS, queries, keys, strict=False):
+        cos, sin = (offset * frequencies).cos().diag(), (offset * frequencies).sin().diag()
+        query.mul_(0.3)[own, own] += torch.cat([torch.cat([cos, sin], dim=1), torch.cat([-sin, cos], dim=1)])
+        key.mul_(0.3)[own, own] += torch.eye(2 * waves)
 
 
 def _preset(layers: int, width: int, heads: int, args: Namespace) -> None:

@@ -39,7 +39,7 @@ class AlbertImport:
             raise InputError(f"--albert {name}: is not an ALBERT, but of the type {kind}")
         vocabulary, first = hub_files.read_vocabulary(name), dictionary.nspecial
         codec = HubCodec(vocabulary["tokenizer"], vocabulary["unknown"], max_tokens=0)
-        pieces = [[] for _ in range(first)] + symbol_pieces(dictionary.symbols[first:], codec)
+        pieces = [list[int]() for _ in range(first)] + symbol_pieces(dictionary.symbols[first:], codec)
         _report_coverage(name, dictionary.symbols[first:], dictionary.count[first:], pieces[first:])
         covered = torch.tensor([i for i, ids in enumerate(pieces) if ids])
         pieces[dictionary.bos()], pieces[dictionary.eos()] = vocabulary["frame"][:1], vocabulary["frame"][2:3]

@@ -51,7 +51,7 @@ class AlbertTransformerModel(FastTransformerModel):
     def build_encoder(cls, args: Any, dictionary: Any, embed_tokens: nn.Embedding) -> nn.Module:
         width, padding = embed_tokens.embedding_dim, dictionary.pad()
         if args.albert_states:
-            albert = hub_files.build_model(hub_files.parse_config(args.albert_config), dropout=args.dropout)
+            albert = hub_files.build_model(hub_files.parse_config(args.albert_config))
             embedding: nn.Module = ContextualEmbedding(albert, width, padding, dictionary.bos())
         else:
             embedding = FactorisedEmbedding(

@@ -35,7 +35,7 @@ class FactorisedEmbedding(nn.Module):
 
 
 class ContextualEmbedding(FactorisedEmbedding):
-    """Adds the states of a whole ALBERT, which has a row for each symbol of the source dictionary.
+    """Adds the mean of the layers of a frozen ALBERT, which has a row for each symbol of the source dictionary.
 
     Args:
         start: The symbol that stands for ``[CLS]``.
@@ -44,7 +44,7 @@ class ContextualEmbedding(FactorisedEmbedding):
     def __init__(self, albert: Any, width: int, padding_idx: int, start: int) -> None:
         config = albert.config
         super().__init__(config.vocab_size, config.embedding_size, width, padding_idx)
-        self.albert, self.start = albert, start
+        self.albert, self.start = albert.requires_grad_(False), start
         self.states_projection = _projection(config.hidden_size, width)
 
     def forward(self, tokens: Tensor) -> Tensor:
@@ -52,8 +52,8 @@ class ContextualEmbedding(FactorisedEmbedding):
         real = framed != self.padding_idx
         lengths = _windows(real.sum(dim=1), self.albert.config.max_position_embeddings)
         embedded = self.albert.get_input_embeddings()(framed[real])
-        states = run_encoder(self.albert, Packing(lengths, int(lengths.max())), embedded)[-1]
-        states = self.states_projection(states) * states.size(1) ** -0.5
+        layers = run_encoder(self.albert, Packing(lengths, int(lengths.max())), embedded)
+        states = self.states_projection(functional.normalize(torch.stack(layers).mean(dim=0), dim=1))
         context = states.new_zeros(*framed.shape, states.size(1)).index_put((real,), states)
         return super().forward(tokens) + context[:, 1:]
 

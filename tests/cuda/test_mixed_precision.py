@@ -11,6 +11,7 @@ import fairseq_qe
 from fairseq_qe.models.checkpoint import read_checkpoint
 from fairseq_qe.pseudo.generator import Generator
 from support import (
+    ALBERT,
     ELECTRA,
     GRU,
     QE,
@@ -35,7 +36,10 @@ MODES = [
 
 
 @pytest.mark.parametrize(("device", "flags"), MODES)
-@pytest.mark.parametrize("task", ["translation", "qe_predictor", "gru", "electra_pretraining", *SYSTEMS])
+@pytest.mark.parametrize(
+    "task",
+    ["translation", "states", "qe_predictor", "gru", "electra_pretraining", "albert_pretraining", *SYSTEMS],
+)
 def test_training_resumes_and_follows_fp32(corpus, predictor, gru, encoders, tmp_path, task, device, flags):
     data, cpu = corpus.bin, device == "cpu"
     options = f"--task {task} --arch transformer_dlcl_small {TINY} --dropout 0 --optimizer qe_adam"
@@ -52,6 +56,17 @@ def test_training_resumes_and_follows_fp32(corpus, predictor, gru, encoders, tmp
         data, options = corpus.qe, f"{on_encoders(task, encoders)} --dropout 0"
     elif task == "electra_pretraining":
         data, options = corpus.folder / "parallel", f"{ELECTRA} --dropout 0"
+    elif task == "albert_pretraining":
+        data, options = (
+            corpus.folder / "parallel",
+            f"{ALBERT} --lang de --vocabulary-size 200 --batch-size 16",
+        )
+    elif task == "states":
+        task, options = (
+            "translation",
+            f"--arch transformer_albert_small {TINY} --dropout 0 --optimizer qe_adam",
+        )
+        options += f" --criterion qe_translation_loss --albert {encoders}/albert --albert-states"
     full = logged(train(data, tmp_path / "fp32", f"{options} --max-update 8", cpu))
     start = logged(train(data, tmp_path / "half", f"{options} {flags} --max-update 4", cpu))
     half = logged(train(data, tmp_path / "half", f"{options} {flags} --max-update 8", cpu))
@@ -63,7 +78,7 @@ def test_training_resumes_and_follows_fp32(corpus, predictor, gru, encoders, tmp
     if task in SYSTEMS:
         scores = [fairseq_qe.load(path, device=device).score(corpus.src, corpus.mt) for path in paths]
         np.testing.assert_allclose(*(np.concatenate(list(map(numbers, s))) for s in scores), atol=0.05)
-    elif task != "electra_pretraining":
+    elif not task.endswith("pretraining"):
         options = f"{data} --task {task} --path {paths[1]} --gen-subset valid --beam 2 --max-len-b 5 --fp16"
         assert sum(line.startswith("H-") for line in fairseq("generate", options, cpu)) == len(corpus.src)
 
