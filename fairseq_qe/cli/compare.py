@@ -15,6 +15,7 @@ from fairseq_qe.evaluation.metrics import Array
 from fairseq_qe.evaluation.systems import compare_systems
 from fairseq_qe.evaluation.table import format_systems
 from fairseq_qe.evaluation.translation import METRICS, Metric
+from fairseq_qe.labels.layout import WORSE
 from fairseq_qe.text.candidates import Candidates, checked_head
 from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.lines import count_aligned, display_name, read_aligned
@@ -71,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
         }
         results = {}
         if reranker:
-            results[reranker.mix.by] = compare_systems(tables["qe"], _mean, reranker.mix.by == "hter")
+            results[reranker.mix.by] = compare_systems(tables["qe"], _mean, WORSE[reranker.mix.by] > 0)
         results |= {name: compare_systems(tables[name], metric.score) for name, metric in metrics.items()}
         if args.json:
             named = [

@@ -13,6 +13,7 @@ from statistics import fmean
 from fairseq_qe.cli.process import run_command
 from fairseq_qe.demo.corpus import write_corpus
 from fairseq_qe.demo.steps import steps
+from fairseq_qe.evaluation.marking import bracketed, pieces
 from fairseq_qe.text.lines import read_aligned, read_lines
 from fairseq_qe.text.output import new_folder
 
@@ -33,7 +34,8 @@ def run(args: argparse.Namespace) -> None:
         for number, (title, command) in enumerate(commands.items(), 1):
             logger.info(f"[{number}/{len(commands)}] {title}")
             printed[title] = run_command(shlex.split(command), cwd=folder)
-        files = [os.path.join(folder, name) for name in ("dev.jsonl", "qe/dev.hter", "qe/dev.pe")]
+        names = ["dev.jsonl", *(f"qe/dev.{end}" for end in ("src", "mt", "hter", "pe"))]
+        files = [os.path.join(folder, name) for name in names]
         shown = [_show(*row) for row in islice(read_aligned(files), 5)]
         reranked = _show_reranking(folder)
     print(f"\nOn the generated dev set:\n\n{textwrap.indent(printed['Evaluate'], '  ')}")
@@ -61,15 +63,11 @@ def _show_reranking(folder: str) -> list[str]:
     return shown
 
 
-def _show(line: str, hter: str, post_edit: str) -> str:
+def _show(line: str, source: str, mt: str, hter: str, post_edit: str) -> str:
     estimate = json.loads(line)
-    src, mt = (
-        [f"[{word}]" if tag == "BAD" else word for word, tag in zip(side["words"], side["tags"], strict=True)]
-        for side in (estimate["src"], estimate["mt"])
-    )
-    gaps = ["[_] " * (tag == "BAD") for tag in estimate["gaps"]["tags"]]
-    translation = " ".join(gap + word for gap, word in zip(gaps, [*mt, ""], strict=True)).strip()
     return (
-        f"  source       {' '.join(src)}\n  translation  {translation}\n  post-edit    {post_edit}\n"
+        f"  source       {bracketed(pieces(source, estimate['src']))}\n"
+        f"  translation  {bracketed(pieces(mt, estimate['mt'], estimate['gaps']))}\n"
+        f"  post-edit    {post_edit}\n"
         f"  HTER         {estimate['hter']:.2f} predicted, {float(hter):.2f} true\n"
     )

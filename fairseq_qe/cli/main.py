@@ -16,6 +16,8 @@ from fairseq_qe.errors import InputError
 # Each has a module of its name with add_arguments(parser) and run(args). Only the chosen one is imported.
 COMMANDS = {
     "score": "score translations with a QE model",
+    "report": "turn scores into an HTML page",
+    "filter": "keep the best lines of a parallel corpus",
     "rerank": "choose the best of several translations",
     "compare": "rank MT systems by their mean score, or by BLEU and chrF",
     "tune": "fit an ensemble's weights, or a reranking mix",
@@ -23,7 +25,7 @@ COMMANDS = {
     "label": "make HTER and OK/BAD tags from post-edits",
     "nbest": "make a reranker's data from n-best lists",
     "pseudo": "make QE data by putting errors into correct text",
-    "export": "write a pre-trained encoder as a Hugging Face folder",
+    "export": "write an encoder for Hugging Face, or a cross-encoder as a slim file",
     "clean": "normalise, filter and split raw parallel text",
     "prepare": "turn raw parallel text into fairseq's binaries",
     "translate": "translate raw text with a model trained on those",

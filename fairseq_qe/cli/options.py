@@ -33,9 +33,10 @@ def number(text: str) -> float:
 
 
 def share(text: str) -> float:
-    if not 0 <= number(text) <= 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a share from 0 to 1, such as 0.05")
-    return number(text)
+    value = number(text[:-1]) / 100 if text.endswith("%") else number(text)
+    if not 0 <= value <= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share from 0 to 1, such as 0.05 or 5%")
+    return value
 
 
 def add_device(parser: argparse.ArgumentParser) -> None:

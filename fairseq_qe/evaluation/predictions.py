@@ -17,13 +17,14 @@ _LARGEST_SCORE = 1e100
 
 def read_predictions(path: Path, encoding: str = "utf-8") -> Columns:
     """Every line must have the same outputs. Blank lines at the end are ignored."""
-    predictions = Columns.collect(display_name(path), _read(path, encoding))
+    predictions = Columns.collect(display_name(path), (line for _, line in read_records(path, encoding)))
     if not predictions.lines:
         raise InputError(f"{predictions.name}: is empty")
     return predictions
 
 
-def _read(path: Path, encoding: str) -> Iterator[LabelledLine]:
+def read_records(path: Path, encoding: str) -> Iterator[tuple[dict[str, Any], LabelledLine]]:
+    """Each line's object, and its scores and tags."""
     name, blank = display_name(path), 0
     expected: set[str] = set()
     for number, text in enumerate(read_lines(path, encoding, _MAX_JSON_CHARS), 1):
@@ -33,7 +34,7 @@ def _read(path: Path, encoding: str) -> Iterator[LabelledLine]:
         if blank:
             raise InputError(f"{name}, line {blank}: is blank; expected one JSON object a line")
         try:
-            line = _parse(text)
+            record, line = _parse(text)
         except ValueError as error:
             raise InputError(f"{name}, line {number}: {error}") from None
         found = {*line.scores, *line.tags}
@@ -44,10 +45,10 @@ def _read(path: Path, encoding: str) -> Iterator[LabelledLine]:
             lacks, has = (1, number) if output in found else (number, 1)
             what = f'"{output}"' + " tags" * (output in TAGS)
             raise InputError(f"{name}, line {lacks}: has no {what}, unlike line {has}")
-        yield line
+        yield record, line
 
 
-def _parse(text: str) -> LabelledLine:
+def _parse(text: str) -> tuple[dict[str, Any], LabelledLine]:
     try:
         record = json.loads(text)
     except json.JSONDecodeError as error:
@@ -74,7 +75,7 @@ def _parse(text: str) -> LabelledLine:
             line.tags[output] = parse_tags(" ".join(map(str, tags)))
         if not isinstance(tags, list) or len(line.tags[output]) != len(tags):
             raise ValueError(f'"{output}" tags must be a list of "OK" and "BAD", found {_excerpt(tags)}')
-    return line
+    return record, line
 
 
 def _excerpt(value: Any) -> str:

@@ -20,7 +20,7 @@ def compare_systems(
     """
     scores = list(map(measure, statistics.sum(axis=0)))
     samples = [np.array(list(map(measure, sums))) for sums in resampled_sums(list(statistics.swapaxes(0, 1)))]
-    results = []
+    results: list[dict[str, Any]] = []
     for score, sample in zip(scores, samples, strict=True):
         better = sum(other < score if lower_is_better else other > score for other in scores)
         result = {"score": score, "interval": interval(sample), "rank": better + 1}

@@ -25,6 +25,7 @@ def format_results(names: Sequence[str], results: Sequence[Result]) -> str:
                 *titles.values(),
                 f"{headline}'s 95% interval",
                 f"{headline} - first [95% interval]",
+                "p",
                 "File",
             ]
         ]
@@ -33,7 +34,7 @@ def format_results(names: Sequence[str], results: Sequence[Result]) -> str:
                 output,
                 *(f"{result[output][key]:.4f}" for key in titles),
                 "[{:.4f}, {:.4f}]".format(*result[output]["interval"]),
-                _difference(result[output]),
+                *_difference(result[output]),
                 name,
             ]
             for output in outputs
@@ -41,7 +42,7 @@ def format_results(names: Sequence[str], results: Sequence[Result]) -> str:
             if output in result
         ]
         if len(rows) > 1:
-            tables.append(_align(rows if len(results) > 1 else [row[:-2] for row in rows], len(titles)))
+            tables.append(_align(rows if len(results) > 1 else [row[:-3] for row in rows], len(titles)))
     return "\n\n".join(tables)
 
 
@@ -67,7 +68,7 @@ def format_systems(names: Sequence[str], results: Mapping[str, Sequence[Mapping[
     tables = []
     for measure, systems in results.items():
         digits = ".4f" if measure in SCORES else ".2f"
-        rows = [["Rank", f"{measure} [95% interval]", f"Against {names[0]}", "p", "File"]]
+        rows = [["Rank", f"{measure} [95% interval]", "Against the first file", "p", "File"]]
         for name, system in sorted(zip(names, systems, strict=True), key=lambda item: item[1]["rank"]):
             paired = ["", ""]
             if found := system.get("difference"):
@@ -83,11 +84,9 @@ def _ranged(style: str, value: float, interval: Sequence[float]) -> str:
     return f"{value:{style}} [{interval[0]:{style}}, {interval[1]:{style}}]"
 
 
-def _difference(metrics: dict[str, Any]) -> str:
-    if "difference" not in metrics:
-        return ""
-    found = metrics["difference"]
-    return f"{_ranged('+.4f', found['value'], found['interval'])}, p = {found['p']:.3f}"
+def _difference(metrics: dict[str, Any]) -> list[str]:
+    found = metrics.get("difference")
+    return [_ranged("+.4f", found["value"], found["interval"]), f"{found['p']:.3f}"] if found else ["", ""]
 
 
 def _align(rows: Sequence[Sequence[str]], numbers: int) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.text.candidates import Candidates
-from fairseq_qe.text.lines import check_length, zip_aligned
+from fairseq_qe.text.lines import check_text, zip_aligned
 
 NAMES = ("sources", "translations")
 
@@ -47,12 +47,6 @@ def _checked(name: str, column: Iterable[str]) -> Iterator[str]:
 
 
 def _checked_line(name: str, number: int, text: str) -> str:
-    if not isinstance(text, str):
-        raise InputError(f"{name}, line {number}: expected a string, found {type(text).__name__}")
-    check_length(text.rstrip("\r\n"), name, number)
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise InputError(f"{name}, line {number}: has bytes that were not decoded as text") from None
+    check_text(text, name, number)
     # An open file's byte-order mark is no word. A space in its place keeps the offsets.
     return " " + text[1:] if number == 1 and text.startswith("\ufeff") else text

@@ -11,9 +11,10 @@ import numpy as np
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.inference.ensemble_file import EnsembleFile, is_ensemble_file
+from fairseq_qe.inference.estimate import MissingOutputError
 from fairseq_qe.inference.mix import Mix
 from fairseq_qe.inference.runner import Runner, Words
-from fairseq_qe.labels.layout import OUTPUTS, TAGS
+from fairseq_qe.labels.layout import OUTPUTS, SCORES, TAGS
 from fairseq_qe.text.lines import Path
 
 logger = logging.getLogger(__name__)
@@ -97,6 +98,15 @@ class Ensemble:
             if name in TAGS:
                 whole.thresholds[name] = sum(share * parts[i].thresholds[name] for i, share in shares.items())
         return whole
+
+    def score_name(self, wanted: str | None) -> str:
+        """The sentence score to go by: ``hter`` if there is one, unless another is wanted."""
+        scores = [name for name in SCORES if name in self.weights]
+        if (name := wanted or next(iter(scores), SCORES[0])) not in scores:
+            raise MissingOutputError(
+                f"the model has no score {name!r} to go by; it gives {', '.join(self.weights)}"
+            )
+        return name
 
     def to_file(self) -> EnsembleFile:
         weights = [

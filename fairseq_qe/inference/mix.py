@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fairseq_qe.evaluation.metrics import Array
+from fairseq_qe.labels.layout import WORSE
 from fairseq_qe.text.candidates import Candidates
 from fairseq_qe.text.untranslated import untranslated
 
 FEATURES = ("quality", "model_score", "length")
-_SIGNS = {"hter": -1, "da": 1}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Mix:
         """(candidates, 3), in the order of ``FEATURES``."""
         lengths = [math.log1p(len("".join(text.split()))) for text in candidates.texts]
         model_scores = candidates.model_scores or [0.0] * len(lengths)
-        return np.column_stack([_SIGNS[self.by] * np.asarray(qe_scores, np.float64), model_scores, lengths])
+        return np.column_stack([-WORSE[self.by] * np.asarray(qe_scores, np.float64), model_scores, lengths])
 
 
 def tiers(candidates: Candidates) -> NDArray[np.int64]:

@@ -7,10 +7,8 @@ from itertools import islice
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.inference.ensemble import Ensemble
-from fairseq_qe.inference.estimate import MissingOutputError
 from fairseq_qe.inference.mix import Mix, best_first
 from fairseq_qe.inference.reading import Reading, in_text_chunks
-from fairseq_qe.labels.layout import SCORES
 from fairseq_qe.text.candidates import Candidates, checked_head
 from fairseq_qe.text.markers import untokenized
 
@@ -62,14 +60,10 @@ class Ranking:
 class Reranker:
     def __init__(self, ensemble: Ensemble, reading: Reading, by: str | None) -> None:
         self.ensemble, self.reading = ensemble, reading
-        scores = [name for name in SCORES if name in ensemble.weights]
         if by and ensemble.mix and by != ensemble.mix.by:
             raise InputError(f"{ensemble.files[0]}: was tuned to rerank by {ensemble.mix.by}, not {by}")
-        self.mix = ensemble.mix or Mix(by or next(iter(scores), SCORES[0]))
-        if self.mix.by not in scores:
-            raise MissingOutputError(
-                f"the model has no score {self.mix.by!r} to rerank by; it gives {', '.join(ensemble.weights)}"
-            )
+        by = ensemble.score_name(ensemble.mix.by if ensemble.mix else by)
+        self.mix = ensemble.mix or Mix(by)
 
     def checked(self, groups: Iterable[Candidates], names: Sequence[str]) -> Iterator[Candidates]:
         """Check the first lines now, and return all of them. ``names`` are the two sides' in an error."""

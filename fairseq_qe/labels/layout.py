@@ -15,6 +15,8 @@ logger = logging.getLogger(__name__)
 SCORES = ("hter", "da")
 TAGS = ("mt", "gaps", "src")
 OUTPUTS = SCORES + TAGS
+# The direction in which each score gets worse.
+WORSE = {"hter": 1, "da": -1}
 
 _SUFFIXES = {
     "src": ("src",),

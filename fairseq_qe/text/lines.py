@@ -34,6 +34,17 @@ def check_length(text: str, name: str, number: int, limit: int = MAX_LINE_CHARS)
         raise InputError(f"{name}, line {number}: longer than the limit of {limit:,} characters")
 
 
+def check_text(text: object, name: str, number: int) -> None:
+    """For a line that comes from a caller or from JSON, and so may be anything."""
+    if not isinstance(text, str):
+        raise InputError(f"{name}, line {number}: expected a string, found {type(text).__name__}")
+    check_length(text.rstrip("\r\n"), name, number)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{name}, line {number}: has bytes that were not decoded as text") from None
+
+
 def read_lines(path: Path, encoding: str = "utf-8", limit: int = MAX_LINE_CHARS) -> Iterator[str]:
     """Yield the lines of a file, a ``.gz`` file, a pipe or ``-``, without their ends.
 

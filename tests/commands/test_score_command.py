@@ -1,6 +1,8 @@
 """fairseq-qe score."""
 
+import csv
 import gzip
+import io
 import json
 import re
 import shlex
@@ -89,3 +91,38 @@ def test_from_a_pipe_into_head(trained, corpus, tmp_path):
     )
     assert (result.returncode, result.stderr) == (0, b"")
     assert json.loads(result.stdout)["mt"]["words"] == corpus.mt[0].split()
+
+
+def test_a_table_scores_as_its_columns_do(score, trained, corpus, tmp_path, capsys):
+    table = write(tmp_path / "a.tsv", ["mt\tsrc", *map("\t".join, zip(corpus.mt, corpus.src, strict=True))])
+    assert main(["score", "-m", str(trained.path), "-i", str(table)]) == 0
+    assert capsys.readouterr().out == score()[1]
+
+
+def test_text_stays_text_in_a_spreadsheet(score, tmp_path):
+    risky = ["=SUM(A1)", " +1", "-2", "@a", "\u200b=1", "＝1", "'a", "007", "1e5", "3/4", "TRUE"]
+    safe = ['zwei "Hunde", =1;', "3 Hunde", ""]
+    texts = write(tmp_path / "texts", [*risky, *safe, "a\tb\r=1"])
+    status, out, _ = score("--format", "tsv", src=texts, mt=texts)
+    assert (status, out[0]) == (0, "\ufeff")
+    rows = list(csv.DictReader(io.StringIO(out[1:]), dialect=csv.excel_tab))
+    assert list(rows[0]) == ["line", "hter", "da", "src", "mt", "src_marked", "mt_marked"]
+    assert [row["mt"] for row in rows] == [*(f"'{text}" for text in risky), *safe, "a b =1"]
+    assert not any(row["mt_marked"].lstrip().startswith(tuple("=+-@")) for row in rows)
+    assert [(int(row["line"]), 0 <= float(row["hter"]) <= 1) for row in rows] == [
+        (n, True) for n in range(1, 16)
+    ]
+
+
+def test_text_is_coloured_only_on_a_terminal_and_cannot_steer_it(score, tmp_path, monkeypatch):
+    files = {"src": write(tmp_path / "src", ["two \x1bdogs"]), "mt": write(tmp_path / "mt", [""])}
+    assert score("--format", "text", "--tokenized", "--outputs", "hter,mt,gaps,src", **files)[1] == (
+        "1  hter 1.000\n  src  [two] [ dogs]\n  mt   [_]\n\n"
+    )
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    assert re.findall(
+        "\x1b\\[[\\d;]+m(.*?)\x1b\\[0m", score("--format", "text", "--tokenized", **files)[1]
+    ) == ["two", " dogs", "_"]
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert "\x1b" not in score("--format", "text", **files)[1]

@@ -2,6 +2,7 @@ import gzip
 import json
 import sys
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -37,7 +38,10 @@ EXPECTED = {
 
 
 def expected(*outputs):
-    return {output: pytest.approx(EXPECTED[output]) for output in outputs or EXPECTED}
+    return {
+        output: {"interval": ANY} | {name: pytest.approx(value) for name, value in EXPECTED[output].items()}
+        for output in outputs or EXPECTED
+    }
 
 
 def json_lines(records):
@@ -88,11 +92,11 @@ def test_the_table(capsys):
     write("a.jsonl", only("hter", "mt"))
     main(["evaluate", "--pred", "a.jsonl", "--gold", "dev"])
     assert capsys.readouterr().out.splitlines() == [
-        "Sentences  Pearson  Spearman     MAE    RMSE",
-        "hter        1.0000    1.0000  0.1667  0.2041",
+        "Sentences  Pearson  Spearman     MAE    RMSE  Pearson's 95% interval",
+        "hter        1.0000    1.0000  0.1667  0.2041  [0.0000, 1.0000]",
         "",
-        "Tags     MCC   F1-OK  F1-BAD  F1-mult",
-        "mt    0.5000  0.6667  0.6667   0.4444",
+        "Tags     MCC   F1-OK  F1-BAD  F1-mult  MCC's 95% interval",
+        "mt    0.5000  0.6667  0.6667   0.4444  [0.0000, 1.0000]",
     ]
 
 
@@ -150,17 +154,18 @@ def test_later_files_are_compared_with_the_first(result):
     assert results == result("--pred a.jsonl --pred b.jsonl")
     assert first == {"pred": "a.jsonl", **expected("hter", "mt")}
     assert second["hter"]["difference"]["value"] == pytest.approx(-2)
-    assert second["mt"]["difference"] == {"metric": "mcc", "value": 0, "interval": [0, 0]}
-    assert second["src"] == EXPECTED["src"]
+    assert second["mt"]["difference"] == {"metric": "mcc", "value": 0, "interval": [0, 0], "p": 1}
+    assert second["src"] == expected("src")["src"]
 
 
 def test_the_table_of_a_comparison_can_go_to_a_file():
     write("a.jsonl", only("mt"))
     assert main(["evaluate", "--pred", "a.jsonl", "a.jsonl", "--gold", "dev", "--out", "table"]) == 0
     assert Path("table").read_text().splitlines() == [
-        "Tags     MCC   F1-OK  F1-BAD  F1-mult  MCC - first [95% interval]  File",
-        "mt    0.5000  0.6667  0.6667   0.4444                              a.jsonl",
-        "mt    0.5000  0.6667  0.6667   0.4444  +0.0000 [+0.0000, +0.0000]  a.jsonl",
+        "Tags     MCC   F1-OK  F1-BAD  F1-mult  MCC's 95% interval  MCC - first [95% interval]  p      File",
+        f"mt    0.5000  0.6667  0.6667   0.4444  [0.0000, 1.0000]{' ' * 39}a.jsonl",
+        "mt    0.5000  0.6667  0.6667   0.4444  [0.0000, 1.0000]    "
+        "+0.0000 [+0.0000, +0.0000]  1.000  a.jsonl",
     ]
 
 

@@ -10,6 +10,8 @@ import pytest
         "--help",
         "label --mt a.mt --pe a.mt --out b",
         "evaluate --pred a.jsonl a.jsonl --gold a",
+        "report --pred a.jsonl --mt a.mt --gold a",
+        "compare -l en-de --mt a.mt --ref a.mt",
         "nbest -l en-de --src a.mt --candidates a.mt --ref a.mt --tokenized --jobs 1 --out c",
         "segment --lang zh a.mt",
         "segment --lang bo a.mt",

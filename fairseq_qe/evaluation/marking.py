@@ -1,0 +1,57 @@
+"""A line's text in pieces, with its BAD words and gaps marked."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import regex
+
+# They would move a terminal's cursor, or break a row.
+_CONTROLS = regex.compile(r"[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]")
+# Of 256 colours: from pale pink to red.
+_SHADES = (224, 217, 210, 203, 196)
+
+
+class Piece(NamedTuple):
+    """A word, a gap, which has no text, or the text between words, which has no ``p_bad``."""
+
+    text: str
+    p_bad: float | None = None
+    bad: bool = False
+
+
+def pieces(line: str, words: Mapping[str, Any] | None, gaps: Mapping[str, Any] | None = None) -> list[Piece]:
+    """``words`` and ``gaps`` are as ``score`` writes them. A gap follows the word before it."""
+    if words is None:
+        return [Piece(line)]
+
+    def tagged(text: str, tags: Mapping[str, Any], place: int) -> Piece:
+        return Piece(text, tags["p_bad"][place], tags["tags"][place] == "BAD")
+
+    found, done = [tagged("", gaps, 0)] if gaps else [], 0
+    for place, (start, end) in enumerate(words["offsets"]):
+        found += [Piece(line[done:start])] if start > done else []
+        found += [tagged(line[start:end], words, place), *([tagged("", gaps, place + 1)] if gaps else [])]
+        done = end
+    return found
+
+
+def bracketed(line: Iterable[Piece]) -> str:
+    """``[word]`` for a BAD word, and ``[_]`` for a BAD gap."""
+    return _joined(line, lambda text, _: f"[{text}]")
+
+
+def coloured(line: Iterable[Piece]) -> str:
+    """For a terminal."""
+
+    def shade(text: str, p_bad: float) -> str:
+        return f"\x1b[38;5;16;48;5;{_SHADES[min(int(p_bad * len(_SHADES)), len(_SHADES) - 1)]}m{text}\x1b[0m"
+
+    return _joined(line, shade)
+
+
+def printable(text: str) -> str:
+    return str(_CONTROLS.sub(" ", text))
+
+
+def _joined(line: Iterable[Piece], mark: Callable[[str, float], str]) -> str:
+    return "".join(mark(printable(text) or "_", p or 0) if bad else printable(text) for text, p, bad in line)
