@@ -12,6 +12,7 @@ from typing import Any
 from fairseq_qe.errors import InputError
 from fairseq_qe.inference.mix import FEATURES, Mix
 from fairseq_qe.labels.layout import OUTPUTS, SCORES, TAGS
+from fairseq_qe.models.slim_files import is_slim
 from fairseq_qe.text.lines import Path, read_lines
 
 FORMAT_VERSION = 1
@@ -67,6 +68,8 @@ class EnsembleFile:
 
 
 def is_ensemble_file(path: Path) -> bool:
+    if is_slim(path):
+        return False
     if os.fspath(path).endswith((".json", ".json.gz")):
         return True
     try:
@@ -92,7 +95,10 @@ def _member(path: Path, member: dict[str, Any]) -> str:
 
 
 def _fingerprint(checkpoint: Path) -> str | None:
-    """From the checksums that its archive already holds, so it takes no time."""
+    """From the checksums that its archive already holds, so it takes no time. A slim file is read whole."""
+    if is_slim(checkpoint):
+        with open(checkpoint, "rb") as file:
+            return hashlib.sha256(file.read()).hexdigest()[:16]
     try:
         with zipfile.ZipFile(checkpoint) as archive:
             sums = [entry.CRC for entry in archive.infolist() if "/data/" in entry.filename]

@@ -1,13 +1,17 @@
 """How an ensemble reads one language pair's text: what it refuses, and how it cuts words."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import TypeVar
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.inference.runner import Runner
 from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.scripts import ScriptCheck
-from fairseq_qe.text.segmenters import load_segmenter, stored_segmenter
+from fairseq_qe.text.segmenters import default_segmenter, load_segmenter, stored_segmenter
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Row = Sequence[str]
@@ -52,6 +56,12 @@ def in_text_chunks(items: Iterable[T], texts: Callable[[T], Iterable[str]]) -> I
         yield chunk
 
 
+@cache
+def _notice(text: str) -> None:
+    """Once, however often the pair is asked for."""
+    logger.warning(text)
+
+
 def _pair(runners: Sequence[Runner], langs: str | None) -> tuple[LanguagePair, list[str]]:
     known = runners[0].spec.segmenters
     if langs is None and len(known) > 1:
@@ -61,7 +71,15 @@ def _pair(runners: Sequence[Runner], langs: str | None) -> tuple[LanguagePair, l
     for runner in runners:
         trained = runner.spec.segmenters
         matches = [name for name in trained if LanguagePair.parse(name).base() == pair.base()]
-        if not matches:
-            raise InputError(f"{runner.path}: was trained on {', '.join(trained)}, not {pair}")
-        found.append(trained.get(str(pair), trained[matches[0]]))
+        if matches:
+            found.append(trained.get(str(pair), trained[matches[0]]))
+            continue
+        fact, others = (
+            f"{runner.path}: was trained on {', '.join(trained)}, not {pair}",
+            runner.spec.other_languages,
+        )
+        if unread := [language for language in pair.base() if language not in others]:
+            raise InputError(fact + f", and cannot read {' or '.join(unread)}" * bool(others))
+        _notice(f"{fact}. It knows both languages, but expect its scores to be less reliable")
+        found.append(list(map(default_segmenter, pair)))
     return pair, found[0]

@@ -15,9 +15,10 @@ from fairseq_qe.data.batch import batches_by_size, collate
 from fairseq_qe.data.windows import Example
 from fairseq_qe.errors import InputError
 from fairseq_qe.labels.layout import SCORES
-from fairseq_qe.models.checkpoint import read_checkpoint
 from fairseq_qe.models.qe_model import QEModel
+from fairseq_qe.models.slim_files import read_qe_model
 from fairseq_qe.models.spec import ModelSpec
+from fairseq_qe.modules.adapters import merge_adapters
 from fairseq_qe.modules.devices import BATCH_TOKENS, find_device
 from fairseq_qe.modules.interface import Batch
 from fairseq_qe.modules.precision import scoring_precision
@@ -79,16 +80,16 @@ def _by_line(name: str, values: Any, batch: Batch) -> Iterator[Any]:
 
 
 def _load_model(path: Path) -> QEModel:
-    checkpoint = read_checkpoint(path)
-    spec = ModelSpec.from_checkpoint(checkpoint, path)
+    spec, weights = read_qe_model(path)
     if spec.model not in MODEL_REGISTRY:
         raise InputError(f"{path}: is a {spec.model}, which this release does not have; upgrade fairseq_qe")
     with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random numbers alone.
         model: QEModel = MODEL_REGISTRY[spec.model].from_spec(spec)
-    expected, weights = model.state_dict(), checkpoint["model"]
+    expected = model.state_dict()
     for name in sorted(expected.keys() | weights.keys()):
         if name not in expected or name not in weights or expected[name].shape != weights[name].shape:
             cause = "it lacks" if name not in weights else "its model has no place for"
             raise InputError(f"{path}: the checkpoint is damaged; {cause} {name}")
     model.load_state_dict(weights)
+    merge_adapters(model)
     return model

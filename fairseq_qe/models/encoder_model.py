@@ -10,13 +10,14 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.models.hub_files import EncoderFiles, build_model, max_positions, parse_config, read_encoder
 from fairseq_qe.models.qe_model import QEModel
 from fairseq_qe.models.spec import ModelSpec
+from fairseq_qe.modules.adapters import AdaptedLinear, add_adapters
 from fairseq_qe.modules.hub_encoder import Frame, HubEncoder
 from fairseq_qe.modules.interface import Extractor
 from fairseq_qe.modules.linear_estimator import LinearEstimator
 from fairseq_qe.optim.scaled import scale_learning_rate
 from fairseq_qe.text.hub_codec import MarkedCodec
 
-ENCODER_HELP = "a Hugging Face name or folder, or a checkpoint of electra_pretraining"
+ENCODER_HELP = "a Hugging Face name or folder, or a checkpoint of ELECTRA or ALBERT"
 # Adam moves every number by about its rate. One that acts alone needs more than a head's hundreds do.
 _SCALAR_RATE = 20
 
@@ -61,6 +62,8 @@ class EncoderModel(QEModel):
             frame = frame._replace(second_type=0)
         room = (max_positions(model) - 2 - (texts - 1) * len(frame.middle)) // texts
         encoder = HubEncoder(model, frame, spec.network.get("mix_layers", False))
+        if rank := spec.network.get("adapter_rank", 0):
+            add_adapters(model, rank)
         if args:
             _plan_training(encoder, args)
         return encoder, MarkedCodec(vocabulary["tokenizer"], vocabulary["unknown"], room)
@@ -96,10 +99,12 @@ def _plan_training(encoder: HubEncoder, args: Namespace) -> None:
     if encoder.mix is not None:
         scale_learning_rate([encoder.mix], _SCALAR_RATE * args.head_lr / args.lr[0])
     words = encoder.model.get_input_embeddings().weight
+    adapters = [layer for layer in encoder.modules() if isinstance(layer, AdaptedLinear)]
+    small = {id(parameter) for layer in adapters for parameter in (layer.down, layer.up)}
     for depth, parameter in encoder.depths():
         scale_learning_rate([parameter], args.layer_lr_decay ** (encoder.layers - depth))
         is_frozen = (frozen > 0 and depth <= frozen) or (parameter is words and not args.train_embeddings)
-        parameter.requires_grad_(not is_frozen)
+        parameter.requires_grad_(not is_frozen and (not adapters or id(parameter) in small))
     encoder.marks_in.requires_grad_(frozen == 0)  # Or the frozen layers would need a backward pass.
 
 

@@ -20,6 +20,7 @@ class ModelSpec:
         outputs: What it was trained for, out of ``labels.layout.OUTPUTS``.
         thresholds: For each kind of tag, the probability from which it is BAD.
         da_range: The lowest and the highest ``da`` of training.
+        other_languages: A pair of these is scored though it was not trained on, with a notice.
     """
 
     model: str
@@ -28,6 +29,7 @@ class ModelSpec:
     outputs: list[str]
     thresholds: dict[str, float] = field(default_factory=dict)
     da_range: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    other_languages: list[str] = field(default_factory=list)
 
     def to_state(self) -> dict[str, Any]:
         return {"kind": _KIND, "format": FORMAT_VERSION, **vars(self)}
@@ -38,6 +40,7 @@ class ModelSpec:
         state = own_state(checkpoint)
         if state.get("kind") != _KIND:
             raise InputError(f"{path}: not a QE model, but a checkpoint of the task {task_name(checkpoint)}")
+        state = {"other_languages": []} | state
         try:
             return cls(**{item.name: state[item.name] for item in fields(cls)})
         except KeyError as error:

@@ -18,12 +18,13 @@ from fairseq_qe.data.groups import GroupedDataset
 from fairseq_qe.data.splits import QEFolder
 from fairseq_qe.errors import InputError
 from fairseq_qe.labels.layout import SCORES, TAGS
-from fairseq_qe.models.checkpoint import STATE_KEY, read_checkpoint
+from fairseq_qe.models.checkpoint import STATE_KEY
 from fairseq_qe.models.qe_model import QEModel
+from fairseq_qe.models.slim_files import is_slim, read_qe_model
 from fairseq_qe.models.spec import ModelSpec
 from fairseq_qe.modules.precision import CPU_BF16_HELP
 from fairseq_qe.optim.scaled import check_scales
-from fairseq_qe.text.languages import LanguagePair
+from fairseq_qe.text.languages import LanguagePair, base_language, check_language
 from fairseq_qe.text.segmenters import SEGMENTER_NAMES, check_segmenter, default_segmenter
 
 logger = logging.getLogger(__name__)
@@ -44,6 +45,12 @@ class QETaskConfig(ResumingConfig):
         default="", metadata={"help": f"how the sources were cut, for scoring raw text: {SEGMENTER_NAMES}"}
     )
     mt_segmenter: str = field(default="", metadata={"help": "the same for the translations"})
+    other_languages: str = field(
+        default="", metadata={"help": "codes with commas: a pair of these is scored untrained, with a notice"}
+    )
+    start_from: str = field(
+        default="", metadata={"help": "a QE model to fine-tune: a slim file or a checkpoint"}
+    )
     encoding: str = field(default="utf-8", metadata={"help": "of the data files"})
     cpu_bf16: bool = field(default=False, metadata={"help": CPU_BF16_HELP})
     train_subset: str = II("dataset.train_subset")
@@ -88,7 +95,11 @@ class QualityEstimationTask(FairseqTask):
             raise InputError(f"--arch {args.arch} is not a QE model; try qe_cross_encoder")
         outputs, da_range = self._training_labels()
         path, fine_tuning = starting_checkpoint(self.cfg)
-        earlier = ModelSpec.from_checkpoint(read_checkpoint(path), path) if path else None
+        if imported := not path and bool(self.cfg.start_from):
+            path, fine_tuning = self.cfg.start_from, True
+        elif path and is_slim(path):
+            raise InputError(f"{path}: fairseq cannot read a slim file; give it as --start-from")
+        earlier, weights = read_qe_model(path) if path else (None, {})
         if earlier and earlier.model != name:
             raise InputError(f"{path}: is a {earlier.model}, but --arch is {args.arch}")
         if earlier and earlier.outputs != outputs and not fine_tuning:
@@ -101,10 +112,14 @@ class QualityEstimationTask(FairseqTask):
         )
         known = earlier.thresholds if earlier else {}
         thresholds = {output: known.get(output, 0.5) for output in outputs if output in TAGS}
-        self.spec = ModelSpec(name, network, self._segmenters(earlier), outputs, thresholds, da_range)
+        others = list(
+            map(base_language, map(check_language, self.cfg.other_languages.replace(",", " ").split()))
+        )
+        others = others or (earlier.other_languages if earlier else [])
+        self.spec = ModelSpec(name, network, self._segmenters(earlier), outputs, thresholds, da_range, others)
         model: QEModel = model_class.from_spec(self.spec, args)
-        model.load_state_dict(model.state_dict() | pretrained)
         model.may_change_heads = fine_tuning
+        model.load_state_dict(weights if imported else model.state_dict() | pretrained)
         logger.info(f"training for {', '.join(outputs)}")
         return model
 

@@ -93,6 +93,14 @@ def test_the_cross_encoder_recipe_with_pseudo_data(corpus, encoders, tmp_path):
     assert "Loaded checkpoint run/stage1/checkpoint_best.pt" in out
 
 
+def test_the_multilingual_recipe(corpus, encoders, tmp_path):
+    shutil.copytree(corpus.qe, tmp_path / "qe/en-de")
+    options = f"--langs en-de --qe qe --extra 10 --generator {encoders}/bert --out run"
+    out = run_recipe("multilingual", f"{options} -- --encoder {encoders}/xlm-roberta", tmp_path)
+    assert "train,right,changed,gross: 200 lines" in out
+    assert fairseq_qe.load(tmp_path / "run/model.safetensors").score(["a cat"], ["un chat"], "en-fr")
+
+
 def test_the_electra_recipe(corpus, encoders, tmp_path):
     options = f"--langs en-de --qe {corpus.qe} --out run --pretrain 2 --layers 1"
     options += f" --parallel {corpus.folder}/parallel/train --valid {corpus.folder}/parallel/valid"

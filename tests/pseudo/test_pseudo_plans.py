@@ -96,7 +96,7 @@ def test_plans_match_a_real_profile_whatever_the_lines_lengths(level, shortest, 
     assert made.shares() == pytest.approx(real.shares(), abs=0.05)
 
 
-@given(st.sampled_from(list(GROSS_ERRORS)), st.integers(0, 1000))
+@given(st.sampled_from(sorted(GROSS_ERRORS.keys() - {"number", "name"})), st.integers(0, 1000))
 def test_each_gross_error_is_what_its_name_says(kind, seed):
     pe, other = line("a b c d e f"), Draft(line("t"), line("x y"), line("x y"))
     draft = spoil(Draft(line("s s"), pe, pe), [other], [kind], Random(seed))
@@ -108,6 +108,27 @@ def test_each_gross_error_is_what_its_name_says(kind, seed):
         "cut": mt == pe.texts[: len(mt)] and 0 < len(mt) < 5,
         "loop": max(map(mt.count, mt)) >= 3 and mt[0] == "a",
     }[kind]
+
+
+@given(st.sampled_from(["1990", "7", "१२", "3,5%"]), st.integers(0, 1000))
+def test_a_changed_number_differs_in_one_digit_of_its_script(number, seed):
+    pe = line(f"a {number} b")
+    first, changed, last = spoil(Draft(line("s"), pe, pe), [], ["number"], Random(seed)).mt.texts
+    ((old, new),) = [pair for pair in zip(number, changed, strict=True) if len(set(pair)) == 2]
+    assert (first, last, ord(new) - int(new)) == ("a", "b", ord(old) - int(old))
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "expected"),
+    [
+        (("Anna has a dog", "Den Hund hat Anna"), ("in Rome", "Der Ort Rome"), "Den Hund hat Rome"),
+        (("в Москве", "He is in Moscow"), ("в Риме", "It was Rome"), "He is in Rome"),
+        (("in Beijing", "他 在 北京"), ("in Paris", "喜欢 巴黎"), "他 在 巴黎"),
+    ],
+)
+def test_a_name_becomes_that_of_another_line(own, other, expected):
+    first, second = (Draft(line(src), line(mt), line(mt)) for src, mt in (own, other))
+    assert str(spoil(first, [first, second], ["name"], Random(1)).mt) == expected
 
 
 def test_a_gross_error_that_would_be_no_error_is_not_made():

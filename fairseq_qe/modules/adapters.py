@@ -1,0 +1,40 @@
+"""Low-rank adapters (Hu et al., 2022): a small trained change to each frozen linear layer."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class AdaptedLinear(nn.Module):
+    """Its ``weight`` and ``bias`` keep their names. It starts as the layer that it replaces."""
+
+    def __init__(self, linear: nn.Linear, rank: int) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+        self.down = nn.Parameter(nn.init.kaiming_uniform_(torch.empty(rank, linear.in_features), a=5**0.5))
+        self.up = nn.Parameter(torch.zeros(linear.out_features, rank))
+
+    def forward(self, x: Tensor) -> Tensor:
+        change = functional.linear(functional.linear(x, self.down), self.up)
+        return functional.linear(x, self.weight, self.bias) + change
+
+    @torch.no_grad()
+    def merged(self) -> nn.Linear:
+        linear = nn.Linear(self.down.size(1), self.up.size(0), bias=False, device="meta")
+        linear.weight, linear.bias = nn.Parameter(self.weight.addmm(self.up, self.down)), self.bias
+        return linear
+
+
+def add_adapters(model: nn.Module, rank: int) -> None:
+    for module in list(model.modules()):
+        for name, child in module.named_children():
+            if isinstance(child, nn.Linear):
+                setattr(module, name, AdaptedLinear(child, rank))
+
+
+def merge_adapters(model: nn.Module) -> None:
+    """Then they cost nothing to run, and can no longer be trained."""
+    for module in list(model.modules()):
+        for name, child in module.named_children():
+            if isinstance(child, AdaptedLinear):
+                setattr(module, name, child.merged())
