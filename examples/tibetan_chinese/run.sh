@@ -9,6 +9,7 @@ usage() {
 usage: run.sh small|paper|paper-big [OPTION...] [-- more options for the translation models' fairseq-train]
   --data FOLDER      raw train.bo, train.zh, dev.* and test.* (runs/data/bo-zh)
   --documents FILE   raw Tibetan in reading order, with a blank line after each document (DATA/documents.bo)
+  --albert NAME      start from this ALBERT, in place of pre-training one
   --pairs N          train on a sample of this size (small: 30000; otherwise all)
   --chinese NAME     the Chinese segmenter (pkuseg)
   --arms 'NAME ...'  the models to train and compare ('baseline embeddings states')
@@ -34,13 +35,13 @@ cut_documents() {
 # train_arm NAME OPTION...
 train_arm() {
   local transfer=()
-  if [[ $1 != baseline ]]; then
+  if [[ $1 != baseline && -z $albert ]]; then
     cut_documents
     train "$out/albert" "$out/documents" --task albert_pretraining --lang bo --vocabulary "$out/data-bin" \
       --adam-betas '(0.9,0.98)' --adam-eps 1e-6 --weight-decay 0.01 --required-batch-size-multiple 1 \
-      --save-interval-updates 2000 "${albert[@]}" ${PRETRAINING_OPTIONS:-}
-    transfer=(--albert "$out/albert/checkpoint_last.pt")
+      --save-interval-updates 2000 "${pretraining[@]}" ${PRETRAINING_OPTIONS:-}
   fi
+  [[ $1 == baseline ]] || transfer=(--albert "${albert:-$out/albert/checkpoint_last.pt}")
   [[ $1 != states ]] || transfer+=(--albert-states)
   train "$out/$1" "$out/data-bin" --criterion qe_translation_loss --label-smoothing 0.1 --optimizer qe_adam \
     --adam-betas '(0.9,0.98)' --required-batch-size-multiple 1 "${translation[@]}" "${transfer[@]}" "${@:2}"
@@ -76,11 +77,11 @@ rerank_arm() {
 
 main() {
   local size=${1:-} data='' documents='' pairs='' chinese=pkuseg arms='baseline embeddings states' rerank=0
-  local out='' split=dev subwords albert translation predictor
+  local albert='' out='' split=dev subwords pretraining translation predictor
   case $size in
     small)
       pairs=30000 subwords=(--src-merges 4000 --mt-merges 1000 --min-count 3)
-      albert=(--arch albert_small --max-length 64 --cpu-bf16 --lr 2e-3 $(schedule 16000 36 36))
+      pretraining=(--arch albert_small --max-length 64 --cpu-bf16 --lr 2e-3 $(schedule 16000 36 36))
       translation=(
         --arch transformer_albert_small --cpu-bf16 --max-tokens 2000 --lr 3e-3 --lr-scheduler reduce_lr_on_plateau
         --warmup-updates 400 --warmup-init-lr 3e-4 --lr-shrink 0.5 --lr-threshold 0.002 --stop-min-lr 2e-4
@@ -92,7 +93,7 @@ main() {
       ;;
     paper | paper-big)
       subwords=(--src-merges 32000 --mt-merges 32000)
-      albert=(--arch albert_base --fp16 --update-freq 8 --lr 3e-4 $(schedule 125000 32 32))
+      pretraining=(--arch albert_base --fp16 --update-freq 8 --lr 3e-4 $(schedule 125000 32 32))
       local noam=(--fp16 --max-tokens 4096 --update-freq 8 --lr-scheduler inverse_sqrt --warmup-updates 4000 --patience 10)
       translation=(--arch transformer_albert_base --lr 1.4e-3 "${noam[@]}")
       [[ $size == paper ]] || translation=(--arch transformer_albert_big --lr 9.9e-4 "${noam[@]}")
@@ -110,7 +111,7 @@ main() {
     [[ -d $data ]] || "$root/preprocess/fetch-bo-zh.sh" $data
   fi
   out=${out:-runs/tibetan_chinese/$size} documents=${documents:-$data/documents.bo}
-  [[ $arms == baseline || -d $out/documents || -e $(existing "$documents") ]] ||
+  [[ $arms == baseline || -n $albert || -d $out/documents || -e $(existing "$documents") ]] ||
     die "$documents: no such file; name ALBERT's text with --documents"
 
   [[ -d $out/clean ]] || fairseq-qe clean -l bo-zh --simplified --train "$data/train" --valid "$data/dev" \

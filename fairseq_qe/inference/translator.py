@@ -27,6 +27,7 @@ from fairseq_qe.text.subwords import SubwordModel
 from fairseq_qe.text.workers import in_chunks
 
 Ids = tuple[int, ...]
+_WIDTH_STEP = 8
 
 
 class Translator:
@@ -64,14 +65,16 @@ class Translator:
         numbered = enumerate((row[0] for row in check.checked((line, "") for line in lines)), 1)
         for chunk in in_text_chunks(numbered, lambda item: item[1:]):
             rows = [self._encode(line, f"{name}, line {number}") for number, line in chunk]
-            # fairseq limits a translation by its batch's longest source, so a batch has just one length.
+            # fairseq limits a translation by its batch's width, so that must depend on the line alone.
             by_length: dict[int, list[Ids]] = defaultdict(list)
             beams: dict[Ids, list[tuple[str, float]]] = {(self._target.eos(),): [("", 0.0)]}
             for row in dict.fromkeys(rows):
-                by_length[len(row)] += [row] * (row not in beams)
+                by_length[min(len(row) + -len(row) % _WIDTH_STEP, self._codec.max_tokens + 1)] += [row] * (
+                    row not in beams
+                )
             for length, alike in by_length.items():
                 for batch in in_chunks(alike, max(BATCH_TOKENS[self.device.type] // length, 1)):
-                    beams.update(zip(batch, self._search(search, batch), strict=True))
+                    beams.update(zip(batch, self._search(search, batch, length), strict=True))
             for (_, line), row in zip(chunk, rows, strict=True):
                 texts, scores = zip(*beams[row], strict=True)
                 yield Candidates(line, list(texts), list(scores))
@@ -82,9 +85,11 @@ class Translator:
             raise InputError(f"{place}: has {len(ids):,} subwords, and the model reads {limit:,}; split it")
         return (*ids, self._target.eos())
 
-    def _search(self, search: Any, rows: list[Ids]) -> Iterator[list[tuple[str, float]]]:
-        tokens = torch.tensor(rows, device=self.device)
-        inputs = {"src_tokens": tokens, "src_lengths": tokens.new_full((len(rows),), tokens.size(1))}
+    def _search(self, search: Any, rows: list[Ids], width: int) -> Iterator[list[tuple[str, float]]]:
+        tokens = torch.tensor(
+            [(self._target.pad(),) * (width - len(row)) + row for row in rows], device=self.device
+        )
+        inputs = {"src_tokens": tokens, "src_lengths": tokens.new_tensor(list(map(len, rows)))}
         for beam in search.generate(self._models, {"net_input": inputs}):
             yield [(self._text(h["tokens"]), finite_score(float(h["score"]) / math.log(2))) for h in beam]
 

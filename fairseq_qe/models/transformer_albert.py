@@ -26,6 +26,12 @@ class AlbertTransformerModel(FastTransformerModel):
         add("--albert", metavar="NAME", help="a checkpoint of albert_pretraining, or a Hugging Face ALBERT")
         add("--albert-states", action="store_true", help="also feed the encoder ALBERT's contextual states")
         add("--source-embed-dim", type=int, metavar="N", help="the table's width (default: ALBERT's, or 128)")
+        add(
+            "--source-embed-rate",
+            type=float,
+            metavar="F",
+            help="its share of --lr (default: 1; 0.1 from ALBERT)",
+        )
 
     @classmethod
     def build_model(cls, args: Namespace, task: Any) -> "AlbertTransformerModel":
@@ -33,6 +39,8 @@ class AlbertTransformerModel(FastTransformerModel):
         for name in _OWN_TABLE:
             if getattr(args, name, None):
                 raise InputError(f"--{name.replace('_', '-')}: this model's source has a table of its own")
+        if not args.source_embed_rate > 0:
+            raise InputError(f"--source-embed-rate {args.source_embed_rate}: expected a number above 0")
         # fairseq stores these options in the checkpoint, which therefore never asks for ALBERT's files.
         name, args.albert = args.albert, None
         if name:
@@ -49,14 +57,12 @@ class AlbertTransformerModel(FastTransformerModel):
 
     @classmethod
     def build_encoder(cls, args: Any, dictionary: Any, embed_tokens: nn.Embedding) -> nn.Module:
-        width, padding = embed_tokens.embedding_dim, dictionary.pad()
+        shared = embed_tokens.embedding_dim, dictionary.pad(), args.source_embed_rate
         if args.albert_states:
             albert = hub_files.build_model(hub_files.parse_config(args.albert_config))
-            embedding: nn.Module = ContextualEmbedding(albert, width, padding, dictionary.bos())
+            embedding: nn.Module = ContextualEmbedding(albert, *shared, dictionary.bos())
         else:
-            embedding = FactorisedEmbedding(
-                len(dictionary), args.source_embed_dim or _TABLE_WIDTH, width, padding
-            )
+            embedding = FactorisedEmbedding(len(dictionary), args.source_embed_dim or _TABLE_WIDTH, *shared)
         return TransformerEncoderBase(TransformerConfig.from_namespace(args), dictionary, embedding)
 
 
@@ -70,6 +76,8 @@ def _size(args: Namespace, layers: int, width: int, heads: int) -> None:
 def transformer_albert_base(args: Namespace) -> None:
     _size(args, 8, 512, 8)
     set_defaults(args, albert=None, albert_states=False, albert_config=None, source_embed_dim=None)
+    # At the full rate, training soon overwrites what was imported.
+    set_defaults(args, source_embed_rate=0.1 if args.albert else 1.0)
     set_defaults(args, share_decoder_input_output_embed=True, cpu_bf16=False)
     args.encoder_normalize_before = args.decoder_normalize_before = True
     base_architecture(args)

@@ -26,7 +26,8 @@ _SHAPE = [
     *("activation_fn", "layernorm_embedding", "no_scale_embedding", "no_token_positional_embeddings"),
     *("share_all_embeddings", "share_decoder_input_output_embed", "no_decoder_final_norm"),
     *("no_cross_attention", "cross_self_attention", "no_dlcl"),
-    *("embed_dim", "hidden_dim", "readout_dim", "source_embed_dim", "albert_states", "albert_config"),
+    *("embed_dim", "hidden_dim", "readout_dim"),
+    *("source_embed_dim", "source_embed_rate", "albert_states", "albert_config"),
 ]
 # An option that only this model has.
 _MODELS = {

@@ -14,11 +14,15 @@ class FactorisedEmbedding(nn.Module):
     """A narrow table, and a projection to the model's width that starts orthogonal.
 
     Rows start at length 1, so the result has the deviation ``width ** -0.5`` that fairseq expects.
+
+    Args:
+        rate: The table is stored divided by this. Adam's steps do not grow with it, so it learns at this
+            share of the learning rate, with any implementation of Adam.
     """
 
-    def __init__(self, symbols: int, table_width: int, width: int, padding_idx: int) -> None:
+    def __init__(self, symbols: int, table_width: int, width: int, padding_idx: int, rate: float) -> None:
         super().__init__()
-        self.embedding_dim, self.padding_idx = width, padding_idx
+        self.embedding_dim, self.padding_idx, self.rate = width, padding_idx, rate
         self.table = nn.Embedding(symbols, table_width, padding_idx)
         self.projection = _projection(table_width, width)
         self.fill(self.table.weight, torch.arange(symbols))
@@ -27,23 +31,23 @@ class FactorisedEmbedding(nn.Module):
     def fill(self, rows: Tensor, places: Tensor) -> None:
         """Put ``rows`` at these places, without their common part and at the table's scale."""
         rows = rows - rows.mean(dim=0)
-        self.table.weight[places] = rows / rows.square().sum(dim=1).mean().sqrt().clamp(min=1e-12)
+        self.table.weight[places] = rows / rows.square().sum(dim=1).mean().sqrt().clamp(min=1e-12) / self.rate
         self.table.weight[self.padding_idx] = 0
 
     def forward(self, tokens: Tensor) -> Tensor:
-        return self.projection(self.table(tokens))
+        return self.projection(self.table(tokens) * self.rate)
 
 
 class ContextualEmbedding(FactorisedEmbedding):
-    """Adds the mean of the layers of a frozen ALBERT, which has a row for each symbol of the source dictionary.
+    """Adds the mean of the layers of a frozen ALBERT, which has a row for each source symbol.
 
     Args:
         start: The symbol that stands for ``[CLS]``.
     """
 
-    def __init__(self, albert: Any, width: int, padding_idx: int, start: int) -> None:
+    def __init__(self, albert: Any, width: int, padding_idx: int, rate: float, start: int) -> None:
         config = albert.config
-        super().__init__(config.vocab_size, config.embedding_size, width, padding_idx)
+        super().__init__(config.vocab_size, config.embedding_size, width, padding_idx, rate)
         self.albert, self.start = albert.requires_grad_(False), start
         self.states_projection = _projection(config.hidden_size, width)
 

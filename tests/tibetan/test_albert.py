@@ -137,6 +137,17 @@ def test_states_do_not_depend_on_padding_and_outlast_alberts_positions(albert, t
     assert not torch.allclose(batch[0, -2], embed(torch.tensor([[6, 5, 2]]))[0, 1], atol=1e-4)
 
 
+def test_an_imported_table_moves_a_tenth_as_fast(albert, tibetan):
+    steps = []
+    for options in ({}, {"source_embed_rate": 1.0}):
+        embed = build(tibetan.bin, albert=str(albert.path), **options)[0].encoder.embed_tokens
+        before = embed(tokens := torch.tensor([4, 5]))
+        before.sum().backward()
+        torch.optim.Adam(embed.table.parameters(), lr=0.01).step()
+        steps.append((embed(tokens) - before).norm().item())
+    assert steps[0] == pytest.approx(steps[1] / 10, rel=1e-3)
+
+
 def test_another_vocabulary_is_averaged_and_reported_or_refused(corpus, tibetan, encoders, caplog):
     with caplog.at_level("INFO", "fairseq_qe"):
         build(corpus.bin, "en", albert=f"{encoders}/albert")
@@ -163,7 +174,7 @@ def test_a_trained_model_translates_without_alberts_files(albert, tibetan, tmp_p
     train(tibetan.bin, tmp_path, f"{TRANSLATION} --albert {start} {states} --max-update 30")
     start.unlink()
     model, source = tmp_path / "checkpoint_last.pt", tibetan.folder / "dev.bo"
-    options = "--gen-subset valid --post-process subword_nmt --max-len-a 2 --max-len-b 10 --num-workers 0"
+    options = "--gen-subset valid --post-process subword_nmt --max-len-b 26 --num-workers 0"
     log = fairseq("generate", f"{tibetan.bin} --path {model} {options}")
     theirs = dict(line.split("\t")[::2] for line in log if line.startswith("D-"))
     assert main(f"translate -m {model} --data {tibetan.bin} --src {source} -o {tmp_path}/out".split()) == 0
