@@ -105,7 +105,7 @@ def _words(
 
 def _spaces(offsets: Any, count: int) -> list[str]:
     """What stood before each word."""
-    if not _is_list(offsets, count, (list,)) or not all(_is_list(pair, 2, (int,)) for pair in offsets):
+    if not _is_list(offsets, count, (list,)) or not all(_is_list(pair, 2, (int, float)) for pair in offsets):
         return ["", *[" "] * count]
     return ["", *(" " * (before[1] != own[0]) for before, own in pairwise(offsets))]
 

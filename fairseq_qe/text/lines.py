@@ -59,6 +59,8 @@ def read_lines(path: Path, encoding: str = "utf-8", limit: int = MAX_LINE_CHARS)
                     raise UnicodeError
                 if number == 0 and not (line := line.removeprefix("\ufeff")):
                     return
+                if number == 0 and not line.endswith("\n") and "\r" in line.strip():
+                    raise InputError(f"{name}: its lines end in CR alone; save it with LF or CRLF")
                 number += 1
                 line = line.removesuffix("\n").removesuffix("\r")
                 check_length(line, name, number, limit)

@@ -49,7 +49,7 @@ class Table:
             raise InputError(f"{self.name}: say what it holds with --input-format {' or '.join(FORMATS)}")
 
     def records(self) -> Iterator[Record]:
-        """Blank lines are no rows."""
+        """A blank line, or one of blank cells, is no row."""
         for number, record in self._tsv() if self.format == "tsv" else self._json_lines():
             for column, cell in zip(self.columns, record.cells, strict=True):
                 check_text(cell, f"{self.name}, column {column}", number)
@@ -77,11 +77,13 @@ class Table:
         self.quoting = self.quoting or self._quoting(self._lines() if can_reread([self.path]) else head)
         names: list[str] = []
         for number, raw, cells in self._rows(chain(head, lines)):
-            if not names and raw.strip():
+            if not "".join(cells).strip():
+                continue
+            if not names:
                 self.header, names, places = raw, cells, self._places(cells, number)
-            elif len(cells) == len(names) and names:
+            elif len(cells) == len(names):
                 yield number, Record(raw, tuple(cells[place] for place in places))
-            elif raw.strip():
+            else:
                 remedy = "; if a spreadsheet saved it, add --quoting spreadsheet"
                 raise InputError(
                     f"{self.name}, line {number}: has {len(cells)} cells but the header has {len(names)}"

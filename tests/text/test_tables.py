@@ -38,7 +38,7 @@ def test_what_a_spreadsheet_or_json_writes_is_read_back(tmp_path_factory, rows):
         ('src\tmt\n"A cat\tKatze\n"Hi."\t"Ja", sagt er\n', [('"A cat', "Katze"), ('"Hi."', '"Ja", sagt er')]),
         ('src\tmt\n"Hi, you"\t"""Ja"", sagt er"\n', [("Hi, you", '"Ja", sagt er')]),
         ('"src"\t"mt"\n"a"\t"b"\n', [("a", "b")]),
-        ("\ufeff\r\n SRC\tMt \r\n\r\na\t\r\n\t\r\n \r\n", [("a", ""), ("", "")]),
+        ("\ufeff\r\n SRC\tMt \r\n\r\na\t\r\n\t\r\n \r\n", [("a", "")]),
         ("src\tmt\n", []),
     ],
 )
@@ -56,13 +56,14 @@ def test_a_tsvs_quotes_show_how_to_read_it(tmp_path, text, expected):
         ("a.tsv", "src,mt\na,b\n", "has no columns named 'src' among 'src,mt'"),
         ("a.tsv", "src\tmt\tmt\n", "has 2 columns named 'mt'"),
         ("a.tsv", f"src\tmt\na\t{'b' * 100_001}\n", "column mt, line 2: longer than the limit"),
+        ("a.tsv", "src\tmt\ra\tb\r", "end in CR alone"),
         ("a.csv", "src,mt\n", "--input-format"),
         ("a.jsonl", '{"src": "a", "mt": null}', "column mt, line 1: expected a string"),
         ("a.jsonl", '{"src": "a", "mt": "\\ud800"}', "not decoded as text"),
         ("a.jsonl", '{"src": "a", "mt": "b"}\n{"src": "a"}', "line 2: has no columns named 'mt'"),
         ("a.jsonl", '[{"src": "a", "mt": "b"}]', "line 1: expected one JSON object a line"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_mistakes(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
