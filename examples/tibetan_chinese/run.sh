@@ -49,7 +49,7 @@ train_arm() {
 
 # translate ARM SOURCE PREFIX: writes PREFIX.zh, and the whole beam to PREFIX.log.
 translate() {
-  [[ -e $3.zh ]] || fairseq-qe translate --model "$out/$1/checkpoint_best.pt" --data "$out/data-bin" --beam 5 \
+  [[ -e $3.zh ]] || fairseq-qe translate --model "$out/$1/checkpoint_$final.pt" --data "$out/data-bin" --beam 5 \
     --src "$2" --out "$3.zh" --log "$3.log"
 }
 
@@ -77,10 +77,11 @@ rerank_arm() {
 
 main() {
   local size=${1:-} data='' documents='' pairs='' chinese=pkuseg arms='baseline embeddings states' rerank=0
-  local albert='' out='' split=dev subwords pretraining translation predictor
+  local albert='' out='' split=dev final=best subwords pretraining translation predictor
   case $size in
     small)
-      pairs=30000 subwords=(--src-merges 4000 --mt-merges 1000 --min-count 3)
+      # BLEU goes on rising as the rate is halved, after the loss has levelled off.
+      final=last pairs=30000 subwords=(--src-merges 4000 --mt-merges 1000 --min-count 3)
       pretraining=(--arch albert_small --max-length 64 --cpu-bf16 --lr 2e-3 $(schedule 16000 36 36))
       translation=(
         --arch transformer_albert_small --cpu-bf16 --max-tokens 2000 --lr 3e-3 --lr-scheduler reduce_lr_on_plateau

@@ -4,7 +4,7 @@ from typing import Any
 
 from fairseq.criterions import register_criterion
 from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
-from fairseq.models.transformer import TransformerModel
+from fairseq.models.transformer import TransformerDecoderBase
 from torch import Tensor
 
 from fairseq_qe.criterions.predictor_loss import PredictorLossConfig
@@ -21,15 +21,14 @@ class TranslationLoss(LabelSmoothedCrossEntropyCriterion):
     def forward(
         self, model: Any, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        network = getattr(model, "module", model)
-        if not isinstance(network, TransformerModel) or network.decoder.output_projection is None:
+        if not isinstance(model.decoder, TransformerDecoderBase) or model.decoder.output_projection is None:
             raise InputError("qe_translation_loss needs a Transformer with a plain softmax")
-        target, count, weight = sample["target"], sample["ntokens"], network.decoder.output_projection.weight
+        target, count, weight = sample["target"], sample["ntokens"], model.decoder.output_projection.weight
         states, _ = model(**sample["net_input"], return_all_hiddens=False, features_only=True)
         real = target != self.padding_idx
         # fairseq spreads its share over the other words only.
         smoothing = self.eps * len(weight) / (len(weight) - 1)
-        with cpu_bf16_autocast(getattr(network.args, "cpu_bf16", False) and self.training, target):
+        with cpu_bf16_autocast(getattr(model.args, "cpu_bf16", False) and self.training, target):
             loss, nll = linear_cross_entropy(states[real], weight, target[real], smoothing)
         log = {"ntokens": count, "nsentences": len(target), "sample_size": count}
         return loss, count, log | {"loss": loss.detach(), "nll_loss": nll}

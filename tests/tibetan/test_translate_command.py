@@ -1,5 +1,7 @@
 """fairseq-qe translate."""
 
+from pathlib import Path
+
 import pytest
 
 from fairseq_qe.cli.main import main
@@ -63,3 +65,14 @@ def test_mistakes_leave_no_output(
 )
 def test_words_are_joined_as_their_language_is_written(words, segmenter, language, expected):
     assert running_text(words.split(), segmenter, language) == expected
+
+
+def test_what_format_1_stored_still_translates_and_exports(tmp_path):
+    stored = Path(__file__).parents[1] / "stored/format1/tibetan"
+    expected = read_logs([stored / "beams.log"], None, [], "utf-8")
+    source = write(tmp_path / "in", [beam.source for beam in expected])
+    options = f"--data {stored}/bin --src {source} --beam 2 -o {tmp_path}/out --log {tmp_path}/log"
+    assert main(f"translate -m {stored}/translation.pt {options}".split()) == 0
+    for found, beam in zip(read_logs([tmp_path / "log"], None, [], "utf-8"), expected, strict=True):
+        assert (found.texts, found.model_scores) == (beam.texts, pytest.approx(beam.model_scores, abs=1e-4))
+    assert main(f"export --model {stored}/albert.pt --out {tmp_path}/albert".split()) == 0
