@@ -81,21 +81,18 @@ class WordSegmenter:
 
     def _best_labels(self, scores: Sequence[Sequence[float]]) -> list[int]:
         """Viterbi's search. It is written out for the six labels, as it runs for every syllable."""
-        # Each transition is named for its two labels. A clitic adds a c.
-        (_, _, e_b, s_b, ec_b, sc_b), (b_m, m_m, *_), (b_e, m_e, *_) = self._into[:3]
-        (_, _, e_s, s_s, ec_s, sc_s), (b_ec, m_ec, *_), (_, _, e_sc, s_sc, ec_sc, sc_sc) = self._into[3:]
+        to_b, to_m, to_e, to_s, to_ec, to_sc = self._into
         b, _, _, s, _, sc = scores[0]
         m = e = ec = _NEVER
         history = [(b, m, e, s, ec, sc)]
-        for own_b, own_m, own_e, own_s, own_ec, own_sc in scores[1:]:
-            clitic = own_sc > _NEVER / 2
+        for own in scores[1:]:
             b, m, e, s, ec, sc = best = (
-                own_b + max(e + e_b, s + s_b, ec + ec_b, sc + sc_b),
-                own_m + (x if (x := b + b_m) > (y := m + m_m) else y),
-                own_e + (x if (x := b + b_e) > (y := m + m_e) else y),
-                own_s + max(e + e_s, s + s_s, ec + ec_s, sc + sc_s),
-                own_ec + max(b + b_ec, m + m_ec) if clitic else _NEVER,
-                own_sc + max(e + e_sc, s + s_sc, ec + ec_sc, sc + sc_sc) if clitic else _NEVER,
+                own[0] + max(e + to_b[2], s + to_b[3], ec + to_b[4], sc + to_b[5]),
+                own[1] + max(b + to_m[0], m + to_m[1]),
+                own[2] + max(b + to_e[0], m + to_e[1]),
+                own[3] + max(e + to_s[2], s + to_s[3], ec + to_s[4], sc + to_s[5]),
+                own[4] + max(b + to_ec[0], m + to_ec[1]),
+                own[5] + max(e + to_sc[2], s + to_sc[3], ec + to_sc[4], sc + to_sc[5]),
             )
             history.append(best)
         labels, label, into = [], BEGIN, [0.0] * len(LABELS)
