@@ -70,6 +70,7 @@ def _run(client, scripts):
     request, files, *_ = socket.recv_fds(client, 1 << 20, 3)
     for number, file in enumerate(files):
         os.dup2(file, number)
+    sys.stdout, sys.stderr = (os.fdopen(number, "w", closefd=False) for number in (1, 2))
     sys.argv, folder = json.loads(request)
     os.chdir(folder)
     try:

@@ -33,6 +33,11 @@ def tags(lines):
 
 
 @SEEDED
+def metrics(predicted, gold):
+    (found,) = evaluate([predicted], gold, resamples=1)[0].values()
+    return {name: value for name, value in found.items() if name != "interval"}
+
+
 @given(st.lists(st.tuples(SCORE, SCORE), min_size=2, max_size=30), st.sampled_from([0, 1000]))
 def test_sentence_metrics_equal_scipy_and_scikit_learn(pairs, offset):
     x, y = np.array(pairs).T + offset
@@ -43,7 +48,7 @@ def test_sentence_metrics_equal_scipy_and_scikit_learn(pairs, offset):
         "mae": sk.mean_absolute_error(y, x),
         "rmse": sk.mean_squared_error(y, x) ** 0.5,
     }
-    assert evaluate([scores(x)], scores(y)) == [{"hter": pytest.approx(expected, abs=1e-9)}]
+    assert metrics(scores(x), scores(y)) == pytest.approx(expected, abs=1e-9)
 
 
 @SEEDED
@@ -54,7 +59,7 @@ def test_tag_metrics_equal_scikit_learn(lines):
     predicted, gold = np.array([pair for line in lines for pair in line], int).T
     ok, bad = sk.f1_score(gold, predicted, labels=[0, 1], average=None, zero_division=0)
     expected = {"mcc": sk.matthews_corrcoef(gold, predicted), "f1_ok": ok, "f1_bad": bad, "f1_mult": ok * bad}
-    assert evaluate([tags(x)], tags(y)) == [{"mt": pytest.approx(expected, abs=1e-12)}]
+    assert metrics(tags(x), tags(y)) == pytest.approx(expected, abs=1e-12)
 
 
 @SEEDED
@@ -81,7 +86,7 @@ def test_rounding_in_a_long_sum_of_constants_is_no_correlation():
 
 def test_no_lines_and_no_tags_give_zeros():
     assert set(map(float, score_metrics(np.zeros(7)).values())) == {0}
-    assert evaluate([tags([[]])], tags([[]])) == [{"mt": {"mcc": 0, "f1_ok": 0, "f1_bad": 0, "f1_mult": 0}}]
+    assert metrics(tags([[]]), tags([[]])) == {"mcc": 0, "f1_ok": 0, "f1_bad": 0, "f1_mult": 0}
 
 
 def test_tags_are_counted_by_line():
@@ -116,7 +121,10 @@ def test_the_pearson_interval_equals_resampling_the_lines_themselves(monkeypatch
     gains = [
         stats.pearsonr(strong[i], gold[i])[0] - stats.pearsonr(weak[i], gold[i])[0] for i in draws(40, 50, 3)
     ]
+    own = [stats.pearsonr(weak[i], gold[i])[0] for i in draws(40, 50, 3)]
+    assert first["hter"]["interval"] == pytest.approx(np.percentile(own, [2.5, 97.5]).tolist())
     assert second["hter"]["difference"] == {
+        "p": pytest.approx(2 * (sum(gain <= 0 for gain in gains) + 1) / 51),
         "metric": "pearson",
         "value": second["hter"]["pearson"] - first["hter"]["pearson"],
         "interval": pytest.approx(np.percentile(gains, [2.5, 97.5]).tolist()),

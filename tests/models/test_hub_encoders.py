@@ -173,7 +173,11 @@ def test_faults_in_an_encoder_are_named(encoders, predictor, tmp_path):
         ("nobody/nothing", None, "did not load from the hub"),
         (tmp_path, None, "cannot be read"),
         (encoders / "bert", 3, "has 2 layers, so it cannot keep 3"),
-        (predictor, None, "not a checkpoint of electra_pretraining, but of qe_predictor"),
+        (
+            predictor,
+            None,
+            "not a checkpoint of electra_pretraining or albert_pretraining, but of qe_predictor",
+        ),
         (copy("deeper", configured(num_hidden_layers=3)), None, r"not complete; it lacks encoder\.layer\.2"),
         (copy("bart", configured(model_type="bart")), None, "is a bart; the encoders that work are albert"),
         (copy("cut", lambda f: (f / "model.safetensors").write_bytes(b"123")), None, "cannot be read"),
