@@ -13,7 +13,7 @@ from fairseq_qe.labels.layout import SCORES
 
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_KEPT = regex.compile(
-    r"""(?i)[\s\p{Cf}]*+(?:['=+\-@＝＋－＠]|[^\p{L}]*\d(?:e?[^\p{L}])*$|(?:true|false)\s*$)"""
+    r"""(?i)[\s\p{Cf}]*+(?:['=+\-@＝＋－＠]|(?=\P{L}*?\d)(?:e?\P{L})*+$|(?:true|false)\s*$)"""
 )
 
 

@@ -101,7 +101,7 @@ def test_a_table_scores_as_its_columns_do(score, trained, corpus, tmp_path, caps
 
 def test_text_stays_text_in_a_spreadsheet(score, tmp_path):
     risky = ["=SUM(A1)", " +1", "-2", "@a", "\u200b=1", "＝1", "'a", "007", "1e5", "3/4", "TRUE"]
-    safe = ['zwei "Hunde", =1;', "3 Hunde", ""]
+    safe = ['zwei "Hunde", =1;', "3" * 90_000 + " Hunde", ""]
     texts = write(tmp_path / "texts", [*risky, *safe, "a\tb\r=1"])
     status, out, _ = score("--format", "tsv", src=texts, mt=texts)
     assert (status, out[0]) == (0, "\ufeff")
