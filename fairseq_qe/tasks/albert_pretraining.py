@@ -17,11 +17,11 @@ from fairseq_qe.models import hub_files
 from fairseq_qe.models.albert import Albert, albert_config
 from fairseq_qe.models.hub_files import Vocabulary
 from fairseq_qe.models.pretrained_files import ALBERT
+from fairseq_qe.models.translation_files import read_symbols
 from fairseq_qe.tasks.pretraining import PretrainingConfig, PretrainingTask
 from fairseq_qe.text.corpus import subword_file
 from fairseq_qe.text.dictionary_tokenizer import dictionary_tokenizer
 from fairseq_qe.text.hub_codec import HubCodec
-from fairseq_qe.text.lines import read_lines
 from fairseq_qe.text.subwords import SubwordModel
 
 logger = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class AlbertTask(PretrainingTask):
             return hub_files.read_masking_vocabulary(name)
         if not (subwords := subword_file(name, lang)):
             raise InputError(f"{name}: needs subwords.{lang}.codes or .model beside dict.{lang}.txt")
-        symbols = [line.split()[0] for line in read_lines(dictionary) if line.strip()]
+        symbols = read_symbols(dictionary)
         return hub_files.own_vocabulary(dictionary_tokenizer(SubwordModel.read(subwords), symbols))
 
     def load_dataset(self, split: str, combine: bool = False, **_: Any) -> None:

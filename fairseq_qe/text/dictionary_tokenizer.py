@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from fairseq_qe.text.hub_codec import HubCodec
 from fairseq_qe.text.subwords import CONTROL_SYMBOLS, SENTENCEPIECE, SubwordModel
-from fairseq_qe.text.wordpiece import SPECIAL_TOKENS
+from fairseq_qe.text.wordpiece import SPECIAL_TOKENS, with_control_tokens
 
 # subword-nmt marks the pieces that do not end a word. ``tokenizers`` marks those that do.
 _GOES_ON, _WORD_END, _WORD_START = "@@", "</w>", "▁"
@@ -20,8 +20,7 @@ def dictionary_tokenizer(subwords: SubwordModel, symbols: Sequence[str]) -> Toke
     symbols = [symbol for symbol in symbols if symbol not in CONTROL_SYMBOLS]
     marks_starts = subwords.scheme == SENTENCEPIECE
     merges = subwords.merges()
-    special = list(SPECIAL_TOKENS.values())
-    pieces = [*special, *(symbols if marks_starts else map(_with_word_end, symbols))]
+    pieces = [*SPECIAL_TOKENS.values(), *(symbols if marks_starts else map(_with_word_end, symbols))]
     pieces += [piece for left, right in merges for piece in (left, right, left + right)]
     model = models.BPE(
         {piece: i for i, piece in enumerate(dict.fromkeys(pieces))},
@@ -35,10 +34,7 @@ def dictionary_tokenizer(subwords: SubwordModel, symbols: Sequence[str]) -> Toke
         tokenizer.decoder = decoders.Metaspace()
     else:
         tokenizer.pre_tokenizer, tokenizer.decoder = words, decoders.BPEDecoder(_WORD_END)
-    tokenizer.add_special_tokens(special)
-    start, end = ((token, special.index(token)) for token in ("[CLS]", "[SEP]"))
-    tokenizer.post_processor = processors.BertProcessing(end, start)
-    return tokenizer
+    return with_control_tokens(tokenizer)
 
 
 def symbol_pieces(symbols: Iterable[str], codec: HubCodec) -> list[list[int]]:

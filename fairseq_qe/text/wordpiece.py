@@ -24,9 +24,13 @@ def learn_wordpiece(lines: Sequence[str], size: int) -> Tokenizer:
     inner = [f"##{c}" for c in characters if len(_words(learner, f"a{c}")) == 1]
     trainer = trainers.WordPieceTrainer(vocab_size=size, special_tokens=special + inner, show_progress=False)
     learner.train_from_iterator(lines, trainer)
-    tokenizer = _tokenizer(learner.get_vocab())
-    tokenizer.add_special_tokens(special)
-    start, end = ((token, special.index(token)) for token in ("[CLS]", "[SEP]"))
+    return with_control_tokens(_tokenizer(learner.get_vocab()))
+
+
+def with_control_tokens(tokenizer: Tokenizer) -> Tokenizer:
+    """Marks the ``SPECIAL_TOKENS`` of its vocabulary, and frames text as BERT does."""
+    tokenizer.add_special_tokens(list(SPECIAL_TOKENS.values()))
+    start, end = ((token, tokenizer.get_vocab()[token]) for token in ("[CLS]", "[SEP]"))
     tokenizer.post_processor = processors.BertProcessing(end, start)
     return tokenizer
 
