@@ -40,6 +40,15 @@ class ScaledOptimizer(FairseqOptimizer):
     def build(self, groups: list[dict[str, Any]]) -> torch.optim.Optimizer:
         raise NotImplementedError
 
+    def load_state_dict(self, state_dict: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        own, saved = ([len(g["params"]) for g in x] for x in (self.param_groups, state_dict["param_groups"]))
+        if own != saved:
+            raise InputError(
+                "the checkpoint was trained with other parts frozen, or with other parts sharing a rate; "
+                "resume with its options, or add --reset-optimizer"
+            )
+        super().load_state_dict(state_dict, *args, **kwargs)
+
     def set_lr(self, lr: float) -> None:
         for group, scale in zip(self.param_groups, self._scales, strict=True):
             group["lr"] = lr * scale

@@ -98,6 +98,13 @@ def test_lower_layers_take_smaller_steps_or_none(corpus, encoders, tmp_path):
     assert steps[names[0]] == steps["embeddings.LayerNorm.weight"] == 0 < steps[names[1]]
 
 
+def test_resuming_with_other_parts_frozen_names_the_remedy(corpus, encoders, tmp_path):
+    options = f"{on_encoders('qe_cross_encoder', encoders)} --max-update 1"
+    train(corpus.qe, tmp_path, options)
+    with pytest.raises(InputError, match="add --reset-optimizer"):
+        train(corpus.qe, tmp_path, f"{options} --freeze-layers 1")
+
+
 def test_several_pairs_train_together_without_each_others_test_sources(corpus, encoders, tmp_path):
     sources = lines(corpus.qe / "train.src")
     for pair in ("en-de", "en-nl"):
