@@ -9,9 +9,9 @@ usage() {
 usage: run.sh small|base [OPTION...] [-- more options for fairseq-train]
   --langs PAIRS     language pairs, with commas (MLQE-PE's seven)
   --qe FOLDER       a subfolder for each, with train.* and dev.* in WMT's layout, and train.pe (runs/data/wmt21-qe)
-  --extra N         lines of each pair that become post-edits, and changed numbers or names; twice as many become gross errors (300)
+  --extra N         lines of each pair that become post-edits, and changed numbers or names; twice as many become gross errors (200)
   --generator NAME  for lines that have no number or name to change (FacebookAI/xlm-roberta-base)
-  --epochs N        passes over the training data (1)
+  --updates N       of 16 lines each (4000)
   --out FOLDER      where everything goes (runs/multilingual/SIZE)
 END
   exit "$1"
@@ -52,27 +52,27 @@ add_pair() {
 }
 
 main() {
-  local size=${1:-} langs=en-de,en-zh,et-en,ne-en,ro-en,ru-en,si-en qe='' extra=300 epochs=1 out='' model
+  local size=${1:-} langs=en-de,en-zh,et-en,ne-en,ro-en,ru-en,si-en qe='' extra=200 updates=4000 out='' model
   local generator=FacebookAI/xlm-roberta-base
   case $size in
-    small) model=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --lr 1e-3) ;;
-    base) model=(--encoder FacebookAI/xlm-roberta-base --lr 6e-4) ;;
+    small) model=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --lr 1.5e-3) ;;
+    base) model=(--encoder FacebookAI/xlm-roberta-base --lr 1e-3) ;;
     -h | --help) usage 0 ;;
     *) usage 2 >&2 ;;
   esac
   read_options "${@:2}"
-  [[ $extra,$epochs =~ ^[1-9][0-9]*,[1-9][0-9]*$ ]] || usage 2 >&2
+  [[ $extra,$updates =~ ^[1-9][0-9]*,[1-9][0-9]*$ ]] || usage 2 >&2
   out=${out:-runs/multilingual/$size}
 
-  local pair files=()
+  local pair
   for pair in ${langs//,/ }; do
     [[ -n $qe ]] || fetch_qe wmt21 "$pair"
-    qe=${qe:-runs/data/wmt21-qe} add_pair "$pair"
-    files+=("$out/data/$pair"/{train,right,changed,gross}.src)
+    qe=${qe:-runs/data/wmt21-qe} start add_pair "$pair"
   done
+  finish
   train_qe "$out" "$out/data" "$langs" --arch qe_cross_encoder --train-subset train,right,changed,gross \
-    --other-languages $known --adapter-rank 32 --head-lr 1e-3 --cpu-bf16 --save-interval-updates 1000 \
-    "${model[@]}" $(schedule "$epochs" "$(count_lines "${files[@]}")" 16) "${more[@]}"
+    --other-languages $known --adapter-rank 16 --head-lr 1e-3 --freeze-layers 3 --da-weight 0.2 --cpu-int8 --save-interval-updates 1200 \
+    "${model[@]}" $(schedule 1 $((16 * updates)) 16) "${more[@]}"
   fairseq-qe export --model "$out/checkpoint_best.pt" --out "$out/model.safetensors"
   for pair in ${langs//,/ }; do
     echo "$pair"

@@ -55,20 +55,19 @@ def run(args: argparse.Namespace) -> None:
         scorer.ensemble = _weights(args, scorer, total) if args.gold else replace(scorer.ensemble, mix=None)
         if given:
             scorer.ensemble = _mix(args, scorer, given)
-        out.write(scorer.ensemble.to_file().to_json(args.out))
+        out.write(scorer.ensemble.to_file(scorer.reading(args.langs, True).pair).to_json(args.out))
 
 
 def _weights(args: argparse.Namespace, scorer: "Scorer", total: int | None) -> "Ensemble":
     from fairseq_qe.inference.tune_weights import tune_weights
 
     texts = text_files(args.gold)
-    scorer.reading(args.langs, True).checked(
-        read_aligned(texts, args.encoding), texts, "cut it with fairseq-qe segment"
-    )
+    reading = scorer.reading(args.langs, True)
+    reading.checked(read_aligned(texts, args.encoding), texts, "cut it with fairseq-qe segment")
     lines = tqdm(
         read_labelled(args.gold, args.encoding), total=total, unit=" lines", disable=args.quiet or None
     )
-    return tune_weights(scorer.ensemble, lines, args.gold)
+    return tune_weights(scorer.ensemble, reading.pair, lines, args.gold)
 
 
 def _mix(args: argparse.Namespace, scorer: "Scorer", given: candidates.Input) -> "Ensemble":

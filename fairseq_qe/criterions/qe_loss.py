@@ -73,7 +73,7 @@ class QELoss(FairseqCriterion):
         lines = sample["nsentences"]
         loss = sum(losses[1:], losses[0]) * lines
         log = {"loss": loss.detach(), "ntokens": sample["ntokens"], "nsentences": lines, "sample_size": lines}
-        return loss, lines, log if self.training else log | batch_statistics(outputs, labels, groups)
+        return loss, lines, log if self.training else log | batch_statistics(outputs, sample)
 
     def _loss(self, model: Any, name: str, values: Tensor, labels: Tensor, groups: Tensor | None) -> Tensor:
         known, targets = ~labels.isnan(), labels.nan_to_num()

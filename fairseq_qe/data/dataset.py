@@ -32,11 +32,12 @@ class QEDataset(SizedDataset):
         self._sides = [(Ragged("i"), Ragged("B")) for _ in codecs]
         self._labels = {name: Ragged("d" if name in SCORES else "f") for name in outputs}
         self._cuts: dict[int, Sequence[Cut]] = {}
-        sizes = array("q")
+        sizes, pairs = array("q"), array("H")
         for index, line in enumerate(lines):
             src, mt = line.src or [], line.mt or []
             example = Example.encode(src, mt, codecs)
             sizes.append(example.size)
+            pairs.append(line.pair)
             if example.cuts:
                 self._cuts[index] = example.cuts
             for (ids, word_lengths), encoded in zip(self._sides, (example.src, example.mt), strict=True):
@@ -48,6 +49,7 @@ class QEDataset(SizedDataset):
                     labels.append([line.scores.get(name, math.nan)])
                 else:
                     labels.append(line.tags.get(name, [math.nan] * counts[name]))
+        self._pairs, self._all_pairs = np.array(pairs), np.arange(max(pairs, default=0) + 1)
         super().__init__(sizes, shuffle, by_length)
 
     def collater(self, samples: list[int]) -> dict[str, Any]:
@@ -59,6 +61,8 @@ class QEDataset(SizedDataset):
             "nsentences": len(samples),
             "ntokens": sum(len(example.mt.ids) for example in examples),
             "net_input": collate(examples),
+            # (language pairs, lines): which is of which.
+            "pairs": torch.from_numpy(self._all_pairs[:, None] == self._pairs[samples]),
             # In float64, since --fp16 rounds every float32 tensor of a batch.
             "labels": {
                 name: torch.from_numpy(np.concatenate([rows[index] for index in samples], dtype=np.float64))

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.labels.layout import OUTPUTS, LabelledLine, data_files, read_labelled, text_files
@@ -80,7 +80,8 @@ class QEFolder:
             check = ScriptCheck(pair, files, True, [codec.knows for codec in codecs], remedy)
             if next(check.checked(read_aligned(files, self.encoding)), None) is None:
                 raise InputError(f"{files[0]}: is empty")
-            yield from read_labelled(prefix, self.encoding)
+            index = self.pairs.index(pair)
+            yield from (replace(line, pair=index) for line in read_labelled(prefix, self.encoding))
 
     def _judged_sources(self, pair: LanguagePair, validation: str) -> set[str]:
         """Those of the validation sets, and of any set whose name starts with ``dev`` or ``test``."""

@@ -3,18 +3,21 @@
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from fairseq_qe.builtin import model_file
 from fairseq_qe.errors import InputError
 from fairseq_qe.inference.ensemble_file import EnsembleFile, is_ensemble_file
 from fairseq_qe.inference.estimate import MissingOutputError
 from fairseq_qe.inference.mix import Mix
 from fairseq_qe.inference.runner import Runner, Words
 from fairseq_qe.labels.layout import OUTPUTS, SCORES, TAGS
+from fairseq_qe.models.spec import Thresholds
+from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.lines import Path
 
 logger = logging.getLogger(__name__)
@@ -31,13 +34,15 @@ class Ensemble:
         thresholds: For each kind of tag, the probability from which it is BAD.
         mix: How to rerank, if that was tuned.
         files: All that it was read from.
+        pair_thresholds: For each pair with thresholds of its own, all of them.
     """
 
     runners: list[Runner]
     weights: dict[str, dict[int, float]]
-    thresholds: dict[str, float]
+    thresholds: Thresholds
     mix: Mix | None
     files: list[Path]
+    pair_thresholds: dict[LanguagePair, Thresholds] = field(default_factory=dict)
 
     @classmethod
     def load(
@@ -66,13 +71,15 @@ class Ensemble:
         whole = cls.join([cls.of(Runner(model, device, precision)) for model in saved.models], saved.weights)
         if not whole.weights:
             raise InputError(f"{path}: no member has a weight for any of its outputs")
-        thresholds = {name: saved.thresholds.get(name, value) for name, value in whole.thresholds.items()}
-        return replace(whole, thresholds=thresholds, mix=saved.mix, files=[path, *whole.files])
+        for thresholds in (whole.thresholds, *whole.pair_thresholds.values()):
+            thresholds |= {name: value for name, value in saved.thresholds.items() if name in thresholds}
+        return replace(whole, mix=saved.mix, files=[path, *whole.files])
 
     @classmethod
     def of(cls, runner: Runner) -> "Ensemble":
-        weights = {name: {0: 1.0} for name in runner.spec.outputs}
-        return cls([runner], weights, dict(runner.spec.thresholds), None, [runner.path])
+        spec, weights = runner.spec, {name: {0: 1.0} for name in runner.spec.outputs}
+        by_pair = {pair: spec.thresholds_for(pair) for pair in map(LanguagePair.parse, spec.pair_thresholds)}
+        return cls([runner], weights, dict(spec.thresholds), None, [model_file(runner.path)], by_pair)
 
     @classmethod
     def join(cls, parts: Sequence["Ensemble"], weights: Sequence[Mapping[str, float]]) -> "Ensemble":
@@ -83,6 +90,7 @@ class Ensemble:
             {},
             None,
             [f for part in parts for f in part.files],
+            {pair: {} for part in parts for pair in part.pair_thresholds},
         )
         starts = np.cumsum([0, *(len(part.runners) for part in parts)]).tolist()
         for name in OUTPUTS:
@@ -96,8 +104,13 @@ class Ensemble:
                 for member, within in parts[i].weights[name].items()
             }
             if name in TAGS:
-                whole.thresholds[name] = sum(share * parts[i].thresholds[name] for i, share in shares.items())
+                for pair, own in ({None: whole.thresholds} | whole.pair_thresholds).items():
+                    own[name] = sum(w * parts[i].thresholds_for(pair)[name] for i, w in shares.items())
         return whole
+
+    def thresholds_for(self, pair: LanguagePair | None) -> Thresholds:
+        found = (own for known, own in self.pair_thresholds.items() if pair and known.base() == pair.base())
+        return (pair and self.pair_thresholds.get(pair)) or next(found, self.thresholds)
 
     def score_name(self, wanted: str | None) -> str:
         """The sentence score to go by: ``hter`` if there is one, unless another is wanted."""
@@ -108,12 +121,13 @@ class Ensemble:
             )
         return name
 
-    def to_file(self) -> EnsembleFile:
+    def to_file(self, pair: LanguagePair) -> EnsembleFile:
         weights = [
             {name: shares[member] for name, shares in self.weights.items() if member in shares}
             for member in range(len(self.runners))
         ]
-        return EnsembleFile([runner.path for runner in self.runners], weights, self.thresholds, self.mix)
+        models = [runner.path for runner in self.runners]
+        return EnsembleFile(models, weights, self.thresholds_for(pair), self.mix)
 
     def votes(self, lines: Sequence[Words], outputs: Sequence[str]) -> list[Votes]:
         """Runs only the members that count in these outputs."""

@@ -70,9 +70,8 @@ def _pair(runners: Sequence[Runner], langs: str | None) -> tuple[LanguagePair, l
     found = []
     for runner in runners:
         trained = runner.spec.segmenters
-        matches = [name for name in trained if LanguagePair.parse(name).base() == pair.base()]
-        if matches:
-            found.append(trained.get(str(pair), trained[matches[0]]))
+        if name := runner.spec.trained_pair(pair):
+            found.append(trained[name])
             continue
         fact, others = (
             f"{runner.path}: was trained on {', '.join(trained)}, not {pair}",

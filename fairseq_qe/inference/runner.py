@@ -20,22 +20,27 @@ from fairseq_qe.models.slim_files import read_qe_model
 from fairseq_qe.models.spec import ModelSpec
 from fairseq_qe.modules.adapters import merge_adapters
 from fairseq_qe.modules.devices import BATCH_TOKENS, find_device
-from fairseq_qe.modules.interface import Batch
+from fairseq_qe.modules.interface import Batch, values_per_line
 from fairseq_qe.modules.precision import scoring_precision
 from fairseq_qe.text.lines import Path
 
 Words = tuple[list[str], list[str]]
 Arrays = dict[str, NDArray[np.float32]]
 
-_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16, "int8": torch.float32}
 
 
 class Runner:
     def __init__(self, path: Path, device: str, precision: str) -> None:
         if precision not in _DTYPES:
             raise InputError(f"precision {precision!r}: choose {', '.join(_DTYPES)}")
+        device = "cpu" if (precision, device) == ("int8", "auto") else device
         self.path, self.device, self.dtype = path, find_device(device), _DTYPES[precision]
+        if precision == "int8" and self.device.type != "cpu":
+            raise InputError("int8 runs on a CPU; on a GPU, choose fp16")
         self.model = _load_model(path).to(self.device).eval()
+        if precision == "int8":
+            self.model.requires_grad_(False).use_int8()
         self.spec: ModelSpec = self.model.spec
 
     def predict(self, lines: Sequence[Words]) -> list[Arrays]:
@@ -75,8 +80,7 @@ class Runner:
 def _by_line(name: str, values: Any, batch: Batch) -> Iterator[Any]:
     if name in SCORES:
         return iter(values)
-    counts = batch["src_words"] if name == "src" else batch["mt_words"] + (name == "gaps")
-    return iter(np.split(values, counts.cumsum(0)[:-1].tolist()))
+    return iter(np.split(values, values_per_line(name, batch).cumsum(0)[:-1].tolist()))
 
 
 def _load_model(path: Path) -> QEModel:

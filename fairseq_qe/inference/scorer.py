@@ -15,6 +15,7 @@ from fairseq_qe.inference.reading import Reading, Row, in_text_chunks
 from fairseq_qe.inference.reranker import Ranking, Reranker
 from fairseq_qe.inference.runner import Words
 from fairseq_qe.labels.layout import SCORES
+from fairseq_qe.models.spec import Thresholds
 from fairseq_qe.text.segmenters import check_segmenter, word_offsets
 
 
@@ -23,7 +24,7 @@ class Scorer:
 
     Attributes:
         outputs: What the models were trained for. Each is averaged over the models that have it.
-        thresholds: For each kind of tag, the probability from which it is BAD.
+        thresholds: For each kind of tag, the probability from which it is BAD. See :meth:`thresholds_for`.
     """
 
     def __init__(self, ensemble: Ensemble, segmenters: Sequence[str | None] = (None, None)) -> None:
@@ -94,7 +95,7 @@ class Scorer:
     ) -> list[NDArray[np.float32]]:
         """For each translation, the extractor's vectors: (words, width). See :attr:`feature_columns`."""
         results = []
-        for _, words in self._chunks(checked_rows(sources, translations), langs, tokenized, NAMES):
+        for _, words in _chunks(checked_rows(sources, translations), self.reading(langs, tokenized), NAMES):
             by_model = [runner.features(words) for runner in self.ensemble.runners]
             results += [np.concatenate(line, axis=1) for line in zip(*by_model, strict=True)]
         return results
@@ -111,6 +112,10 @@ class Scorer:
         return {
             name: slice(end - width, end) for (name, width), end in zip(widths.items(), ends, strict=True)
         }
+
+    def thresholds_for(self, langs: str) -> Thresholds:
+        """A model of several pairs has thresholds for each. ``thresholds`` serves the rest."""
+        return self.ensemble.thresholds_for(self.reading(langs, True).pair)
 
     def choose_outputs(self, wanted: Sequence[str] | None) -> list[str]:
         wanted = [wanted] if isinstance(wanted, str) else wanted or self.outputs
@@ -134,21 +139,15 @@ class Scorer:
         names: Sequence[str] = NAMES,
     ) -> Iterator[Estimate]:
         """Score (source, translation) rows. ``names`` are what an error calls the two sides."""
-        outputs = self.choose_outputs(outputs)
+        outputs, reading = self.choose_outputs(outputs), self.reading(langs, tokenized)
+        thresholds = self.ensemble.thresholds_for(reading.pair)
         return (
-            self._estimate(*line)
-            for chunk, words in self._chunks(rows, langs, tokenized, names)
+            self._estimate(*line, thresholds)
+            for chunk, words in _chunks(rows, reading, names)
             for line in zip(chunk, words, self.ensemble.votes(words, outputs), strict=True)
         )
 
-    def _chunks(
-        self, rows: Iterable[Row], langs: str | None, tokenized: bool, names: Sequence[str]
-    ) -> Iterator[tuple[list[Row], list[Words]]]:
-        reading = self.reading(langs, tokenized)
-        chunks = in_text_chunks(reading.checked(rows, names), lambda row: row)
-        return ((chunk, [(reading.src(row[0]), reading.mt(row[1])) for row in chunk]) for chunk in chunks)
-
-    def _estimate(self, row: Row, words: Words, votes: Votes) -> Estimate:
+    def _estimate(self, row: Row, words: Words, votes: Votes, thresholds: Thresholds) -> Estimate:
         result: dict[str, Any] = {}
         spreads = {}
         for name, values in votes.items():
@@ -158,10 +157,17 @@ class Scorer:
             if name in SCORES:
                 result[name] = value
                 continue
-            threshold, side = self.thresholds[name], int(name == "mt")
+            threshold, side = thresholds[name], int(name == "mt")
             tags = ["BAD" if p_bad >= threshold else "OK" for p_bad in value]
             if name == "gaps":
                 result[name] = Tags(tags, value)
             else:
                 result[name] = WordTags(tags, value, words[side], word_offsets(row[side], words[side]))
         return Estimate(result, words, spreads)
+
+
+def _chunks(
+    rows: Iterable[Row], reading: Reading, names: Sequence[str]
+) -> Iterator[tuple[list[Row], list[Words]]]:
+    chunks = in_text_chunks(reading.checked(rows, names), lambda row: row)
+    return ((chunk, [(reading.src(row[0]), reading.mt(row[1])) for row in chunk]) for chunk in chunks)

@@ -15,6 +15,7 @@ from fairseq_qe.evaluation.metrics import Array
 from fairseq_qe.inference.ensemble import Ensemble
 from fairseq_qe.inference.reading import in_text_chunks
 from fairseq_qe.labels.layout import OUTPUTS, SCORES, LabelledLine
+from fairseq_qe.text.languages import LanguagePair
 
 logger = logging.getLogger(__name__)
 
@@ -22,12 +23,13 @@ logger = logging.getLogger(__name__)
 _RIDGE = 1e-4
 
 
-def tune_weights(given: Ensemble, lines: Iterable[LabelledLine], name: str) -> Ensemble:
+def tune_weights(given: Ensemble, pair: LanguagePair, lines: Iterable[LabelledLine], name: str) -> Ensemble:
     """An output without labels stays as it is. A reranking mix would no longer fit, and is dropped."""
     equal = Ensemble.join(
         list(map(Ensemble.of, given.runners)), [dict.fromkeys(OUTPUTS, 1.0)] * len(given.runners)
     )
-    tuned = replace(given, weights=dict(given.weights), thresholds=dict(given.thresholds), mix=None)
+    thresholds = dict(given.thresholds_for(pair))
+    tuned = replace(given, weights=dict(given.weights), thresholds=thresholds, pair_thresholds={}, mix=None)
     for output, table in _collect(equal, lines, name).items():
         gold, votes = table[:, 0], table[:, 1:]
         members = votes.shape[1]

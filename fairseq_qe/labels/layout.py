@@ -38,7 +38,8 @@ _LARGEST_Z_SCORE = 20.0
 class LabelledLine:
     """One line of a data set. ``tags`` are true for BAD. A side without a file is ``None``.
 
-    ``had_eos`` names the sides that a final ``<EOS>`` and its tag were taken off.
+    ``had_eos`` names the sides that a final ``<EOS>`` and its tag were taken off. ``pair`` is the index of
+    its language pair, where several are read together.
     """
 
     src: list[str] | None = None
@@ -46,6 +47,7 @@ class LabelledLine:
     scores: dict[str, float] = field(default_factory=dict)
     tags: dict[str, list[bool]] = field(default_factory=dict)
     had_eos: tuple[str, ...] = field(default=(), compare=False)
+    pair: int = 0
 
 
 def data_files(prefix: str) -> dict[str, str]:

@@ -8,9 +8,19 @@ import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor, nn
 
+from fairseq_qe.errors import InputError
 from fairseq_qe.labels.layout import SCORES
 from fairseq_qe.models.spec import ModelSpec
-from fairseq_qe.modules.interface import Batch, Estimator, Extractor, Features, Windows, pool_words
+from fairseq_qe.modules.hub_encoder import HubEncoder
+from fairseq_qe.modules.interface import (
+    Batch,
+    Estimator,
+    Extractor,
+    Features,
+    Windows,
+    pool_words,
+    values_per_line,
+)
 from fairseq_qe.modules.precision import no_autocast
 from fairseq_qe.text.languages import LanguagePair
 
@@ -48,6 +58,14 @@ class QEModel(BaseFairseqModel):
         outputs = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
         return self._settle_empty_sides(_join_windows(outputs, batch), batch)
 
+    def use_int8(self) -> None:
+        """Run the pretrained encoders' frozen linear layers in int8, on the CPU."""
+        encoders = [module for module in self.modules() if isinstance(module, HubEncoder)]
+        if not encoders:
+            raise InputError(f"int8 is for models on a pretrained encoder, and a {self.spec.model} has none")
+        for encoder in encoders:
+            encoder.use_int8()
+
     def word_features(self, batch: Batch) -> Tensor:
         """(MT words, width): the extractor's vectors, averaged over each word's tokens."""
         return torch.cat([pool_words(self.extractor(part).mt, part["mt"]) for part in batch["parts"]])
@@ -62,17 +80,17 @@ class QEModel(BaseFairseqModel):
         """Text without a source, or a source without its translation, is all wrong; two blanks are right."""
         no_src, no_mt = batch["src_words"] == 0, batch["mt_words"] == 0
         lowest, highest = self.spec.da_range
-        # For each output: how many values a line has, where they are bad, and a bad and a good value.
-        rules: dict[str, tuple[Any, Tensor, float, float]] = {
-            "hter": (1, no_src != no_mt, 1.0, 0.0),
-            "da": (1, no_src != no_mt, lowest, highest),
-            "mt": (batch["mt_words"], no_src, _CERTAIN, -_CERTAIN),
-            "gaps": (batch["mt_words"] + 1, no_mt & ~no_src, _CERTAIN, -_CERTAIN),
-            "src": (batch["src_words"], no_mt, _CERTAIN, -_CERTAIN),
+        # For each output: which lines are bad, and a bad and a good value.
+        rules = {
+            "hter": (no_src != no_mt, 1.0, 0.0),
+            "da": (no_src != no_mt, lowest, highest),
+            "mt": (no_src, _CERTAIN, -_CERTAIN),
+            "gaps": (no_mt & ~no_src, _CERTAIN, -_CERTAIN),
+            "src": (no_mt, _CERTAIN, -_CERTAIN),
         }
         for name, values in outputs.items():
-            counts, is_bad, bad, good = rules[name]
-            flags = torch.stack([no_src | no_mt, is_bad])
+            is_bad, bad, good = rules[name]
+            flags, counts = torch.stack([no_src | no_mt, is_bad]), values_per_line(name, batch)
             settled, is_bad = flags.repeat_interleave(counts, dim=1, output_size=len(values))
             outputs[name] = values.masked_fill(settled, good).masked_fill(is_bad, bad)
         return outputs

@@ -9,12 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairseq_qe.modules.dropout import Dropout
+from fairseq_qe.modules.int8 import use_int8
 from fairseq_qe.modules.packed import PACKED_TYPES, Packing
 from fairseq_qe.modules.sequences import length_mask
 from fairseq_qe.text.hub_codec import MARKS
 
 _LAYER = re.compile(r"\b(?:h|layer|layers)\.(\d+)\.")
 _EMBEDDINGS = re.compile(r"embeddings|wte\.|wpe\.")
+_SAMPLE_WORDS, _SAMPLE_LENGTH = 30_000, 48
 
 
 class Frame(NamedTuple):
@@ -115,6 +117,16 @@ class HubEncoder(nn.Module):
             types = (packing.positions > packing.pack(last_of_first)) * self.frame.second_type
         embedded = self.model.get_input_embeddings()(ids) + functional.embedding(marks, self.marks_in)
         return packing, marks, run_encoder(self.model, packing, embedded, types)
+
+    def use_int8(self) -> None:
+        """Which channels are large hardly depends on the text, so they are found from made-up tokens."""
+        words = min(self.model.get_input_embeddings().num_embeddings, _SAMPLE_WORDS)
+        length = min(self.model.config.max_position_embeddings // 4, _SAMPLE_LENGTH)
+        tokens = MARKS * torch.randint(words, (2, length), generator=torch.Generator().manual_seed(0))
+        training = {module: module.training for module in self.modules()}
+        use_int8(self.eval().model, lambda: self.read((tokens, torch.full((2,), length))))
+        for module, mode in training.items():
+            module.training = mode
 
     def depths(self) -> Iterator[tuple[int, nn.Parameter]]:
         """Each pretrained parameter with its layer: 0 for embeddings, and the last for any that is shared."""

@@ -8,8 +8,10 @@ Features have a place before a row's tokens and one after them, so a side of T t
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
+import torch
 from torch import Tensor, nn
 
+from fairseq_qe.labels.layout import SCORES
 from fairseq_qe.text.codec import Codec
 
 
@@ -60,6 +62,13 @@ class Batch(TypedDict):
     window_gaps: Tensor
     src_words: Tensor
     mt_words: Tensor
+
+
+def values_per_line(output: str, batch: Batch) -> Tensor:
+    """(lines,): how many of a flat output's values each line has."""
+    if output in SCORES:
+        return torch.ones_like(batch["mt_words"])
+    return batch["src_words"] if output == "src" else batch["mt_words"] + (output == "gaps")
 
 
 # A batch, and its flat labels for each output.

@@ -49,10 +49,13 @@ class QETaskConfig(ResumingConfig):
         default="", metadata={"help": "codes with commas: a pair of these is scored untrained, with a notice"}
     )
     start_from: str = field(
-        default="", metadata={"help": "a QE model to fine-tune: a slim file or a checkpoint"}
+        default="", metadata={"help": "a QE model to fine-tune: builtin, a slim file or a checkpoint"}
     )
     encoding: str = field(default="utf-8", metadata={"help": "of the data files"})
     cpu_bf16: bool = field(default=False, metadata={"help": CPU_BF16_HELP})
+    cpu_int8: bool = field(
+        default=False, metadata={"help": "on a CPU, run a pretrained encoder's frozen linear layers in int8"}
+    )
     train_subset: str = II("dataset.train_subset")
     valid_subset: str = II("dataset.valid_subset")
     disable_validation: bool = II("dataset.disable_validation")
@@ -117,6 +120,9 @@ class QualityEstimationTask(FairseqTask):
         )
         others = others or (earlier.other_languages if earlier else [])
         self.spec = ModelSpec(name, network, self._segmenters(earlier), outputs, thresholds, da_range, others)
+        for pair in self.folder.pairs if earlier and earlier.pair_thresholds else []:
+            own = thresholds | earlier.thresholds_for(pair)  # type: ignore[union-attr]
+            self.spec.pair_thresholds[str(pair)] = {output: own[output] for output in thresholds}
         model: QEModel = model_class.from_spec(self.spec, args)
         model.may_change_heads = fine_tuning
         model.load_state_dict(weights if imported else model.state_dict() | pretrained)
@@ -186,6 +192,8 @@ class QualityEstimationTask(FairseqTask):
     def begin_epoch(self, epoch: int, model: Any) -> None:
         if not self._surveyed:
             model.estimator.survey(self.datasets[self.cfg.train_subset].in_batches())
+            if self.cfg.cpu_int8 and next(model.parameters()).is_cpu:
+                model.use_int8()
         self._surveyed = True
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
@@ -199,11 +207,18 @@ class QualityEstimationTask(FairseqTask):
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)
-        log_metrics(logging_outputs, self.spec.outputs, None if self._tuning else self.spec.thresholds)
+        thresholds = None if self._tuning else list(map(self.spec.thresholds_for, self.folder.pairs))
+        log_metrics(logging_outputs, self.spec.outputs, thresholds)
 
     def post_validate(self, model: Any, stats: Any, meters: Any) -> None:
         if self._tuning:
-            self.spec.thresholds = self.spec.thresholds | tuned_thresholds(meters, self.spec.outputs)
+            spec, pairs = self.spec, self.folder.pairs
+            spec.thresholds = spec.thresholds | tuned_thresholds(meters, spec.outputs)
+            spec.pair_thresholds = {
+                str(pair): tuned_thresholds(meters, spec.outputs, slice(index, index + 1))
+                for index, pair in enumerate(pairs)
+                if len(pairs) > 1
+            }
         self._tuning = False
 
     def state_dict(self) -> dict[str, Any]:

@@ -27,14 +27,15 @@ def test_raw_text_is_scored_after_the_data_and_pretrained_files_are_gone(system)
     assert 0 < estimate.hter < 1
 
 
-def test_a_line_scores_the_same_alone_and_in_a_batch(system, corpus):
-    model = system.model
+@pytest.mark.parametrize(("precision", "margin"), [("fp32", 1e-4), ("bf16", 0.01), ("fp16", 0.01)])
+def test_a_line_scores_the_same_alone_and_in_a_batch(system, corpus, precision, margin):
+    model = fairseq_qe.load(system.path, device="cpu", precision=precision)
     src = [*corpus.src[:4], "two dogs .", " ".join(corpus.src[:12]), " ".join(corpus.src), corpus.src[0], ""]
     mt = [*corpus.mt[:4], "zwei Hunde .", " ".join(corpus.mt[:12]), " ".join(corpus.mt), corpus.mt[1], "zwei"]
     together, backwards = model.score(src, mt), model.score(src[::-1], mt[::-1])[::-1]
     for i in range(len(src)):
         alone = numbers(model.score([src[i]], [mt[i]])[0])
-        np.testing.assert_allclose([numbers(together[i]), numbers(backwards[i])], [alone, alone], atol=1e-4)
+        np.testing.assert_allclose([numbers(together[i]), numbers(backwards[i])], [alone, alone], atol=margin)
 
 
 @given(TEXT.map("".join), TEXT.map("".join), st.booleans())
@@ -47,6 +48,12 @@ def test_every_word_of_any_text_has_one_tag(system, src, mt, tokenized):
         assert len(side.tags) == len(side.p_bad) == len(side.words)
     assert len(estimate.gaps.tags) == len(estimate.mt.words) + 1
     assert 0 <= estimate.hter <= 1
+
+
+def test_a_word_of_a_thousand_characters_has_one_tag(system):
+    url = "https://example.org/" + "Hunde" * 196
+    (estimate,) = system.model.score([f"two {url} ."], [f"zwei {url} ."], tokenized=True)
+    assert estimate.mt.words[1] == url and len(estimate.mt.tags) == len(estimate.src.tags) == 3
 
 
 def test_empty_sides(system, corpus):
