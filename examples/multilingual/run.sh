@@ -71,7 +71,8 @@ main() {
   done
   finish
   train_qe "$out" "$out/data" "$langs" --arch qe_cross_encoder --train-subset train,right,changed,gross \
-    --other-languages $known --adapter-rank 16 --head-lr 1e-3 --freeze-layers 3 --da-weight 0.2 --cpu-int8 --save-interval-updates 1200 \
+    --other-languages $known --adapter-rank 16 --head-lr 1e-3 --freeze-layers 3 --da-weight 0.2 --gross-da -1 \
+    --cpu-int8 --save-interval-updates 1200 \
     "${model[@]}" $(schedule 1 $((16 * updates)) 16) "${more[@]}"
   fairseq-qe export --model "$out/checkpoint_best.pt" --out "$out/model.safetensors"
   for pair in ${langs//,/ }; do

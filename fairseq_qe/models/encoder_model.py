@@ -33,6 +33,7 @@ class EncoderModel(QEModel):
         add("--mix-layers", action=BooleanOptionalAction, help="average all layers, not the last alone")
         add("--score-from-tags", action=BooleanOptionalAction, help="the sentence heads read the tags too")
         add("--word-priors", action=BooleanOptionalAction, help="blend in how often each word was BAD")
+        add("--gross-da", type=float, metavar="Z", help="in scoring, hter rises as da falls below Z")
         add("--freeze-encoder", action="store_true", help="train the heads alone")
         add("--freeze-layers", type=int, metavar="N", help="leave the lowest N layers as they are")
         add("--train-embeddings", action=BooleanOptionalAction, help="fine-tune the word embeddings too")
@@ -47,7 +48,8 @@ class EncoderModel(QEModel):
 
     @staticmethod
     def shape(args: Namespace) -> dict[str, Any]:
-        return {name: getattr(args, name) for name in ("mix_layers", "score_from_tags", "word_priors")}
+        names = ("mix_layers", "score_from_tags", "word_priors", "gross_da")
+        return {name: getattr(args, name) for name in names}
 
     @staticmethod
     def build_encoder(
@@ -81,6 +83,7 @@ class EncoderModel(QEModel):
             spec.network["score_from_tags"],
             spec.network["word_priors"],
             dropout,
+            spec.network.get("gross_da"),
         )
         if args:
             scale_learning_rate(estimator.parameters(), args.head_lr / args.lr[0])
@@ -109,4 +112,6 @@ def _plan_training(encoder: HubEncoder, args: Namespace) -> None:
 
 
 def encoder_defaults(args: Namespace) -> None:
-    set_defaults(args, encoder_layers=None, freeze_encoder=False, freeze_layers=0, head_lr=5e-4)
+    set_defaults(
+        args, encoder_layers=None, freeze_encoder=False, freeze_layers=0, head_lr=5e-4, gross_da=None
+    )

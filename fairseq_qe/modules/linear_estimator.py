@@ -11,6 +11,8 @@ from fairseq_qe.modules.heads import apply_heads, mean_state, tag_rows
 from fairseq_qe.modules.interface import Estimator, Features, Labelled, Windows
 from fairseq_qe.modules.word_priors import WordPriors
 
+_GROSS_SLOPE = 1.2
+
 
 class LinearEstimator(Estimator):
     """The sentence heads read both sides' mean states, u and v.
@@ -20,6 +22,8 @@ class LinearEstimator(Estimator):
         from_tags: They also read the log-odds of the share of BAD tags that the other heads expect.
             HTER starts as that share of the words, and learns how it differs.
         word_priors: The tags are blended with :class:`WordPriors`.
+        gross_da: In scoring, HTER's log-odds rise as DA falls below this. Half of a right translation has an
+            HTER of only 0.5, which is no worse than usual in a hard pair; DA tells that it is useless.
     """
 
     def __init__(
@@ -31,9 +35,11 @@ class LinearEstimator(Estimator):
         from_tags: bool,
         word_priors: bool,
         dropout: float,
+        gross_da: float | None = None,
     ) -> None:
         super().__init__()
         self.difference, self.dropout = difference, Dropout(dropout)
+        self._gross_da = gross_da if set(SCORES) <= set(outputs) else None
         scores, tags = ([name for name in outputs if name in kind] for kind in (SCORES, TAGS))
         projects = scores and src_width != mt_width
         self.projection = nn.Linear(src_width, mt_width) if projects else nn.Identity()
@@ -61,6 +67,8 @@ class LinearEstimator(Estimator):
             rows, zeros = tag_rows(tag, windows), torch.zeros_like(logits[score])
             bad, ok = (zeros.index_add(0, rows, (sign * logits[tag]).sigmoid()) for sign in (1, -1))
             logits[score] = logits[score] + self.links[f"{score}_{tag}"] * ((bad + 0.5) / (ok + 0.5)).log()
+        if self._gross_da is not None and not self.training:
+            logits["hter"] = logits["hter"] + _GROSS_SLOPE * (self._gross_da - logits["da"]).relu()
         logits |= self.priors(logits, windows)
         return {name: x.sigmoid() if name == "hter" else x for name, x in logits.items()}
 
