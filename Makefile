@@ -4,14 +4,17 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 SOURCES := $(shell find fairseq_qe -name __pycache__ -prune -o -type f -print)
 
-.PHONY: install demo test test-cuda lint
+.PHONY: install demo test test-builtin test-cuda lint
 install: .venv/.package
 
 demo: .venv/.package
-	$(BIN)/fairseq-qe demo
+	$(BIN)/fairseq-qe demo --report demo-report.html
 
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -m 'not builtin'
+
+test-builtin: .venv/.dev
+	$(BIN)/python -m pytest tests/builtin -rs
 
 test-cuda: .venv/.dev
 	$(BIN)/python -m pytest -m cuda -rs

@@ -10,6 +10,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from fairseq_qe import builtin
 from fairseq_qe.compat.logs import logging_left_alone
 from fairseq_qe.compat.user_dir import UserDirPath
 from fairseq_qe.errors import InputError
@@ -24,7 +25,7 @@ __version__ = "0.4.0"
 
 
 def load(
-    checkpoints: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    checkpoints: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = builtin.NAME,
     *,
     weights: Sequence[float] | None = None,
     device: str = "auto",
@@ -32,13 +33,14 @@ def load(
     src_segmenter: str | None = None,
     mt_segmenter: str | None = None,
 ) -> Scorer:
-    """Load a QE checkpoint, or several whose outputs are averaged.
+    """Load the built-in model, a QE checkpoint, or several whose outputs are averaged.
 
     Args:
-        checkpoints: Files written by ``fairseq-train --task quality_estimation`` or ``fairseq-qe tune``.
+        checkpoints: Files written by ``fairseq-train --task quality_estimation`` or ``fairseq-qe tune``,
+            slim files, or ``builtin``. That one downloads its encoder on first use.
         weights: Each one's weight in the average. By default they are equal.
         device: ``cpu``, ``cuda``, ``cuda:N``, or ``auto`` for a GPU where there is one.
-        precision: ``fp32``, ``bf16`` or ``fp16``.
+        precision: ``fp32``, ``bf16``, ``fp16`` or, on a CPU, ``int8``.
         src_segmenter: Cuts raw sources into words, in place of the checkpoint's segmenter.
         mt_segmenter: The same for translations.
     """

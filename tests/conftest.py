@@ -11,9 +11,16 @@ from fairseq_qe.cli.main import main
 from fairseq_qe.demo.corpus import write_corpus
 from support import ELECTRA, GRU, QE, SYSTEMS, TINY, lines, on_encoders, on_gru, train, write
 
+USERS_ENVIRONMENT = dict(os.environ)
 os.environ["HF_HUB_OFFLINE"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def hub_environment():
+    """For a process that may download."""
+    return USERS_ENVIRONMENT
 
 
 @pytest.fixture(scope="session")
@@ -101,3 +108,14 @@ def electra(corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("electra")
     log = train(corpus.folder / "parallel", folder, f"{ELECTRA} --max-epoch 6")
     return SimpleNamespace(path=folder / "checkpoint_last.pt", log=log)
+
+
+@pytest.fixture(scope="session")
+def slim(corpus, encoders, tmp_path_factory):
+    """A cross-encoder with adapters, and its slim file."""
+    folder = tmp_path_factory.mktemp("slim")
+    options = f"{on_encoders('qe_cross_encoder', encoders)} --adapter-rank 2 --other-languages en,de,nl"
+    log = train(corpus.qe, folder, f"{options} --max-epoch 2")
+    checkpoint, path = folder / "checkpoint_last.pt", folder / "model.safetensors"
+    assert main(["export", "--model", str(checkpoint), "--out", str(path)]) == 0
+    return SimpleNamespace(checkpoint=checkpoint, path=path, log=log)

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--src", metavar="FILE", help="their sources, to rank by a QE model")
     add("--ref", default=[], **files, help="references, to rank by BLEU and chrF")
-    models.add_model(parser, required=False)
+    models.add_model(parser)
     models.add_by(parser)
     candidates.add_bleu_tokenizer(parser)
     add("--json", action="store_true", help="print JSON in place of tables")

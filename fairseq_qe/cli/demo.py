@@ -1,4 +1,7 @@
-"""Label, pre-train, train, score, evaluate and rerank on a small generated corpus, on the CPU."""
+"""Label, pre-train, train, score, evaluate and rerank on a small generated corpus, on the CPU.
+
+Then score a few real sentences with the built-in model, and write their report.
+"""
 
 import argparse
 import json
@@ -9,10 +12,13 @@ import tempfile
 import textwrap
 from itertools import islice
 from statistics import fmean
+from typing import Any
 
+from fairseq_qe.cli.main import parse
 from fairseq_qe.cli.process import run_command
 from fairseq_qe.demo.corpus import write_corpus
-from fairseq_qe.demo.steps import steps
+from fairseq_qe.demo.steps import SENTENCES, steps
+from fairseq_qe.errors import MissingBackboneError
 from fairseq_qe.evaluation.marking import bracketed, pieces
 from fairseq_qe.text.lines import read_aligned, read_lines
 from fairseq_qe.text.output import new_folder
@@ -23,6 +29,9 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--out", metavar="FOLDER", help="keep the corpus and the models in a new folder"
+    )
+    parser.add_argument(
+        "--report", metavar="FILE", help="default: report.html in that folder, or else in a temporary one"
     )
 
 
@@ -45,6 +54,30 @@ def run(args: argparse.Namespace) -> None:
     print(f"The commands that ran, {where}:\n")
     for command in commands.values():
         print(f"  {command}")
+    show_builtin(args.report, args.out)
+
+
+def show_builtin(report: str | None, out: str | None) -> None:
+    """In this process, so that a download shows its progress."""
+    print("\nReal English-Chinese sentences, some with errors, through the built-in model:\n", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        scores = os.path.join(folder, "sentences.jsonl")
+        try:
+            _call("score", "-l", "en-zh", "--input", SENTENCES, "--device", "cpu", "--out", scores)
+        except MissingBackboneError as error:
+            print(f"  Skipped, since its encoder needs a network on first use. {error}")
+            return
+        for row, line in zip(islice(read_lines(SENTENCES), 1, None), read_lines(scores), strict=True):
+            estimate, (source, mt) = json.loads(line), row.split("\t")
+            print(f"{_show_words(estimate, source, mt)}  HTER         {estimate['hter']:.2f}\n")
+        report = report or os.path.join(out or tempfile.mkdtemp(prefix="fairseq-qe-"), "report.html")
+        _call("report", "--pred", scores, "--title", "The built-in model", f"--out={report}")
+    print(f"Their report is {report}. For your own text:\n\n  fairseq-qe score -l en-zh --src FILE --mt FILE")
+
+
+def _call(*command: str) -> None:
+    args = parse(command)
+    args.run(args)
 
 
 def _show_reranking(folder: str) -> list[str]:
@@ -66,8 +99,14 @@ def _show_reranking(folder: str) -> list[str]:
 def _show(line: str, source: str, mt: str, hter: str, post_edit: str) -> str:
     estimate = json.loads(line)
     return (
-        f"  source       {bracketed(pieces(source, estimate['src']))}\n"
-        f"  translation  {bracketed(pieces(mt, estimate['mt'], estimate['gaps']))}\n"
+        f"{_show_words(estimate, source, mt)}"
         f"  post-edit    {post_edit}\n"
         f"  HTER         {estimate['hter']:.2f} predicted, {float(hter):.2f} true\n"
+    )
+
+
+def _show_words(estimate: dict[str, Any], source: str, mt: str) -> str:
+    return (
+        f"  source       {bracketed(pieces(source, estimate['src']))}\n"
+        f"  translation  {bracketed(pieces(mt, estimate['mt'], estimate['gaps']))}\n"
     )

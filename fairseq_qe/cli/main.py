@@ -31,7 +31,7 @@ COMMANDS = {
     "translate": "translate raw text with a model trained on those",
     "segment": "cut raw text into words",
     "train-segmenter": "train the Tibetan word segmenter on other text",
-    "demo": "train and use a tiny model on a generated corpus",
+    "demo": "train and use a tiny model, and try the built-in one",
 }
 
 
@@ -40,7 +40,7 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 
-def _parse(argv: Sequence[str]) -> argparse.Namespace:
+def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="fairseq-qe", description="Judge machine translation without a reference.")
     parser.add_argument("--version", action="version", version=f"fairseq-qe {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -67,7 +67,7 @@ def _drop_unwritable_output() -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parse(sys.argv[1:] if argv is None else argv)
+    args = parse(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     logging.basicConfig(format="%(message)s", stream=sys.stderr)

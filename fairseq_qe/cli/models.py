@@ -4,8 +4,8 @@ import argparse
 from typing import TYPE_CHECKING
 
 import fairseq_qe
+from fairseq_qe import builtin
 from fairseq_qe.cli import options
-from fairseq_qe.errors import InputError
 from fairseq_qe.labels.layout import SCORES, parse_weights
 from fairseq_qe.text.languages import LanguagePair
 
@@ -13,21 +13,25 @@ if TYPE_CHECKING:
     from fairseq_qe.inference.scorer import Scorer
 
 
-def add_model(parser: argparse.ArgumentParser, required: bool = True) -> None:
+def add_model(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "-m",
         "--model",
         nargs="+",
         action="extend",
-        required=required,
         metavar="FILE",
-        help="checkpoints, or ensembles from tune; several are averaged",
+        help="checkpoints, slim files or ensembles from tune; several are averaged (default: builtin)",
     )
     add("--weights", nargs="+", metavar="W", help="each model's weight in the average (default: equal)")
-    add("-l", "--langs", metavar="SRC-TGT", help="language pair, such as en-zh (default: the model's)")
+    add(
+        "-l",
+        "--langs",
+        metavar="SRC-TGT",
+        help="language pair, such as en-zh (default: the model's only one)",
+    )
     add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
-    add("--precision", choices=["fp32", "bf16", "fp16"], default="fp32", help="default: %(default)s")
+    add("--precision", choices=["fp32", "bf16", "fp16", "int8"], default="fp32", help="default: %(default)s")
     options.add_device(parser)
     add("-q", "--quiet", action="store_true", help="show no progress bar")
     options.add_segmenters(parser, "the model's")
@@ -48,10 +52,8 @@ def check_model_options(args: argparse.Namespace) -> None:
 
 
 def load_model(args: argparse.Namespace) -> "Scorer":
-    if not args.model:
-        raise InputError("name a QE model with --model")
     return fairseq_qe.load(
-        args.model,
+        args.model or builtin.NAME,
         weights=args.weights and parse_weights(" ".join(args.weights)),
         device=args.device,
         precision=args.precision,

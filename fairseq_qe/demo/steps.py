@@ -4,6 +4,9 @@ import os
 import shlex
 from importlib.util import find_spec
 
+# Written for the demo, with their errors.
+SENTENCES = os.path.join(os.path.dirname(__file__), "sentences.tsv")
+
 
 def user_dir() -> str:
     """fairseq finds the package by name if it is installed beside it, and otherwise needs its path."""

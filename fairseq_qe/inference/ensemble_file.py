@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from fairseq_qe import builtin
 from fairseq_qe.errors import InputError
 from fairseq_qe.inference.mix import FEATURES, Mix
 from fairseq_qe.labels.layout import OUTPUTS, SCORES, TAGS
@@ -57,7 +58,7 @@ class EnsembleFile:
         """The text of the file at ``path``, which names its members from there."""
         members = [
             {
-                "model": os.path.relpath(os.path.realpath(model), _folder(path)),
+                "model": _name_from(path, model),
                 "fingerprint": _fingerprint(model),
                 "weights": weights,
             }
@@ -83,9 +84,17 @@ def _folder(path: Path) -> str:
     return os.path.dirname(os.path.realpath(path))
 
 
+def _name_from(path: Path, model: Path) -> str:
+    if model == builtin.NAME:
+        return builtin.NAME
+    name = os.path.relpath(os.path.realpath(model), _folder(path))
+    return f"./{name}" if name == builtin.NAME else name
+
+
 def _member(path: Path, member: dict[str, Any]) -> str:
-    model = os.path.normpath(os.path.join(_folder(path), member["model"]))
-    if not os.path.isfile(model):
+    name = member["model"]
+    model: str = name if name == builtin.NAME else os.path.normpath(os.path.join(_folder(path), name))
+    if not os.path.isfile(builtin.model_file(model)):
         raise InputError(f"{path}: its member {model} is missing; move them together")
     if member.get("fingerprint") not in (None, _fingerprint(model)):
         raise InputError(
@@ -97,7 +106,7 @@ def _member(path: Path, member: dict[str, Any]) -> str:
 def _fingerprint(checkpoint: Path) -> str | None:
     """From the checksums that its archive already holds, so it takes no time. A slim file is read whole."""
     if is_slim(checkpoint):
-        with open(checkpoint, "rb") as file:
+        with open(builtin.model_file(checkpoint), "rb") as file:
             return hashlib.sha256(file.read()).hexdigest()[:16]
     try:
         with zipfile.ZipFile(checkpoint) as archive:

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import safetensors
@@ -11,19 +13,23 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from fairseq_qe.errors import InputError
+from fairseq_qe.builtin import model_file
+from fairseq_qe.errors import InputError, MissingBackboneError
 from fairseq_qe.models import hub_files
 from fairseq_qe.models.checkpoint import STATE_KEY, check_format, read_checkpoint
 from fairseq_qe.models.spec import ModelSpec
 from fairseq_qe.text.lines import Path
 
+logger = logging.getLogger(__name__)
+
 SUFFIX = ".safetensors"
 BACKBONE_VARIABLE = "FAIRSEQ_QE_BACKBONE"
 _ENCODER = "extractor.encoder.model."
+_BACKBONE_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
 def is_slim(path: Path) -> bool:
-    return os.fspath(path).endswith(SUFFIX)
+    return os.fspath(model_file(path)).endswith(SUFFIX)
 
 
 def read_qe_model(path: Path) -> tuple[ModelSpec, dict[str, Tensor]]:
@@ -55,7 +61,7 @@ def slim_file(path: Path, backbone: str | None) -> bytes:
 
 def _read_slim(path: Path) -> dict[str, Any]:
     try:
-        with safetensors.safe_open(path, "pt") as file:
+        with safetensors.safe_open(model_file(path), "pt") as file:
             state = json.loads((file.metadata() or {})[STATE_KEY])
             changed = {key: file.get_tensor(key).float() for key in file.keys()}  # noqa: SIM118
         checkpoint = {"task_state": {STATE_KEY: state}}
@@ -75,14 +81,28 @@ def _read_slim(path: Path) -> dict[str, Any]:
     try:
         files["vocabulary"], own = _backbone(name, files["config"])
     except InputError as error:
-        raise InputError(f"{error}; {BACKBONE_VARIABLE} can name a folder that holds {usual}") from None
+        remedy = f"{BACKBONE_VARIABLE} can name a folder that holds {usual}"
+        raise MissingBackboneError(f"{error}; {remedy}") from None
     if _fingerprint(files["vocabulary"], own) != expected:
         raise InputError(f"{name}: has other weights or words than the {usual} that {path} was trained on")
     return checkpoint | {"model": own | changed}
 
 
+def _nearest(name: str) -> str:
+    """The folder of an earlier download. The fingerprint fixes the weights, so the hub has nothing to add."""
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):  # It is no name on the hub.
+        if not os.path.exists(name):
+            found = [try_to_load_from_cache(name, file) for file in _BACKBONE_FILES]
+            if all(isinstance(path, str) for path in found):
+                return os.path.dirname(str(found[0]))
+            logger.info(f"fetching the encoder {name} from the Hugging Face hub; later runs use that copy")
+    return name
+
+
 def _backbone(name: str, config: str) -> tuple[hub_files.Vocabulary, dict[str, Tensor]]:
-    files, weights = hub_files.read_encoder(name, hub_files.parse_config(config).num_hidden_layers)
+    files, weights = hub_files.read_encoder(_nearest(name), hub_files.parse_config(config).num_hidden_layers)
     return files["vocabulary"], {_ENCODER + key: value for key, value in weights.items()}
 
 

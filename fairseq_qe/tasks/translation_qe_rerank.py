@@ -22,6 +22,7 @@ from omegaconf import II
 from torch import Tensor
 
 import fairseq_qe
+from fairseq_qe import builtin
 from fairseq_qe.compat.generation import FollowedBatches
 from fairseq_qe.errors import InputError
 from fairseq_qe.labels.layout import parse_weights
@@ -43,7 +44,9 @@ def _option(text: str, default: Any = "") -> Any:
 
 @dataclass
 class RerankConfig(TranslationConfig):
-    qe_model: str = _option("a QE checkpoint or an ensemble from fairseq-qe tune; several with colons")
+    qe_model: str = _option(
+        "a QE checkpoint or an ensemble from fairseq-qe tune; several with colons", builtin.NAME
+    )
     qe_weights: str = _option("each model's weight in the average, with colons (default: equal)")
     qe_by: str = _option("hter or da (default: hter, if the model has it)")
     qe_source: str = _option("the raw source file, since a binarised one has lost its unknown words")
@@ -53,7 +56,7 @@ class RerankConfig(TranslationConfig):
     qe_tokenized: bool = _option("the translation model's words are the QE model's", False)
     qe_src_segmenter: str = _option("another segmenter than the QE model's")
     qe_mt_segmenter: str = _option("the same for the hypotheses")
-    qe_precision: str = _option("fp32, bf16 or fp16", "fp32")
+    qe_precision: str = _option("fp32, bf16, fp16 or int8", "fp32")
     qe_cpu: bool = II("common.cpu")
     qe_post_process: Optional[str] = II("common_eval.post_process")
     qe_translation_models: Optional[str] = II("common_eval.path")
@@ -66,7 +69,7 @@ class RerankTask(TranslationTask):
 
     def __init__(self, cfg: RerankConfig, src_dict: Any, tgt_dict: Any) -> None:
         if not cfg.qe_model:
-            raise InputError("translation_qe_rerank needs a QE model, as --qe-model")
+            raise InputError("--qe-model is empty; leave it out for the built-in model")
         super().__init__(cfg, src_dict, tgt_dict)
         self._bpe: Any = None
         self._tokenizer: Any = None

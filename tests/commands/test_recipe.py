@@ -95,7 +95,7 @@ def test_the_cross_encoder_recipe_with_pseudo_data(corpus, encoders, tmp_path):
 
 def test_the_multilingual_recipe(corpus, encoders, tmp_path):
     shutil.copytree(corpus.qe, tmp_path / "qe/en-de")
-    options = f"--langs en-de --qe qe --extra 10 --generator {encoders}/bert --out run"
+    options = f"--langs en-de --qe qe --extra 10 --updates 14 --generator {encoders}/bert --out run"
     out = run_recipe("multilingual", f"{options} -- --encoder {encoders}/xlm-roberta", tmp_path)
     assert "train,right,changed,gross: 200 lines" in out
     assert fairseq_qe.load(tmp_path / "run/model.safetensors").score(["a cat"], ["un chat"], "en-fr")
@@ -193,10 +193,11 @@ def test_sentencepiece(chinese, tmp_path):
     check_chinese_source(tmp_path / "e/checkpoint_last.pt")
 
 
-def test_the_demo_learns_its_corpus(tmp_path, capsys):
+def test_the_demo_learns_its_corpus_and_ends_well_without_a_network(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
     assert main(["demo", "--out", str(tmp_path / "demo")]) == 0
     out = capsys.readouterr().out
-    assert "generated" in out
+    assert "generated" in out and "Skipped, since its encoder needs a network" in out
     assert re.search(r"translation .*\[\w+\]", out)
     assert out.count("  fairseq-train ") == 2
     any_sample, chosen = map(int, re.search(r"(\d+)% of all samples.* (\d+)% of the chosen", out).groups())

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,26 +10,18 @@ import safetensors.torch
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import logit
 
 import fairseq_qe
 from fairseq_qe import InputError
 from fairseq_qe.cli.main import main
+from fairseq_qe.models import hub_files
 from fairseq_qe.models.checkpoint import read_checkpoint
 from fairseq_qe.models.slim_files import BACKBONE_VARIABLE
 from fairseq_qe.modules.adapters import AdaptedLinear
-from support import logged, numbers, on_encoders, train
+from support import lines, logged, numbers, on_encoders, train
 
 START = "--task quality_estimation --arch qe_cross_encoder --langs en-de --max-update 1 --start-from"
-
-
-@pytest.fixture(scope="module")
-def slim(corpus, encoders, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("slim")
-    options = f"{on_encoders('qe_cross_encoder', encoders)} --adapter-rank 2 --other-languages en,de,nl"
-    log = train(corpus.qe, folder, f"{options} --max-epoch 2")
-    checkpoint, path = folder / "checkpoint_last.pt", folder / "model.safetensors"
-    assert main(["export", "--model", str(checkpoint), "--out", str(path)]) == 0
-    return SimpleNamespace(checkpoint=checkpoint, path=path, log=log)
 
 
 def scores(path, corpus):
@@ -121,3 +113,47 @@ def test_an_untrained_pair_gets_one_notice_and_an_unknown_language_is_refused(sl
     assert caplog.text.count("was trained on en-de, not en-nl") == 1
     with pytest.raises(InputError, match="cannot read bo"):
         model.score(["རྟ།"], ["Pferd"], "bo-de")
+
+
+def test_the_built_in_model_is_the_default_and_has_a_name(slim, corpus, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("fairseq_qe.builtin.PATH", own := str(shutil.copy(slim.path, tmp_path)))
+    monkeypatch.chdir(tmp_path)
+    src, mt, pe = (f"{corpus.qe}/dev.{end}" for end in ("src", "mt", "pe"))
+    for command in (f"score --mt {mt}", f"rerank --candidates {mt} {pe}", f"compare --mt {mt} {pe}"):
+        printed = set()
+        for model in ("", "--model builtin", f"--model {slim.path}"):
+            assert main(f"{command} --src {src} {model}".split()) == 0
+            printed.add(capsys.readouterr().out)
+        assert len(printed) == 1
+    assert main(f"filter --src {src} --mt {mt} --keep 0.2 --out best".split()) == 0
+    assert len(lines(tmp_path / "best.de")) == 9
+    assert main(f"score --src {src} --mt {mt} --out {own}".split()) == 1
+    assert main(f"tune --gold {corpus.qe}/dev --out tuned.json".split()) == 0
+    assert json.loads((tmp_path / "tuned.json").read_text())["members"][0]["model"] == "builtin"
+    assert (scores("tuned.json", corpus) == scores(slim.path, corpus)).all()
+    assert fairseq_qe.load().outputs == fairseq_qe.load(slim.path).outputs
+    assert logged(train(corpus.qe, tmp_path / "mine", f"{START} builtin"))["num_updates"] == 1
+
+
+def test_a_downloaded_backbone_is_read_without_asking_the_hub(slim, encoders, corpus, tmp_path, monkeypatch):
+    expected, entry = scores(slim.path, corpus), tmp_path / "models--some--encoder"
+    snapshot = shutil.copytree(encoders / "xlm-roberta", entry / "snapshots/abc")
+    (entry / "refs").mkdir()
+    (entry / "refs/main").write_text("abc")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setenv(BACKBONE_VARIABLE, "some/encoder")
+    with mock.patch.object(hub_files, "read_encoder", wraps=hub_files.read_encoder) as read:
+        assert (scores(slim.path, corpus) == expected).all()
+        (snapshot / "model.safetensors").unlink()
+        with pytest.raises(InputError, match="did not load from the hub"):
+            fairseq_qe.load(slim.path)
+    assert [call.args[0] for call in read.call_args_list] == [str(snapshot), "some/encoder"]
+
+
+def test_hter_rises_only_where_da_is_under_gross_da(corpus, encoders, slim, tmp_path):
+    plain = fairseq_qe.load(slim.checkpoint).score(corpus.src, corpus.mt)
+    hter, da = np.array([[e.hter, e.da] for e in plain]).T
+    options = f"{on_encoders('qe_cross_encoder', encoders)} --adapter-rank 2 --max-epoch 2"
+    train(corpus.qe, tmp_path, f"{options} --gross-da={np.median(da)}")
+    found = [e.hter for e in fairseq_qe.load(tmp_path / "checkpoint_last.pt").score(corpus.src, corpus.mt)]
+    np.testing.assert_allclose(logit(found) - logit(hter), 1.2 * (np.median(da) - da).clip(0), atol=1e-3)

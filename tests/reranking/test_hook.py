@@ -116,6 +116,13 @@ def test_a_tuned_mix_chooses_alike_in_both(nmt, trained, corpus, tmp_path):
     )
 
 
+def test_the_built_in_model_is_the_default(nmt, slim, monkeypatch, tmp_path):
+    monkeypatch.setattr("fairseq_qe.builtin.PATH", str(slim.path))
+    generate(nmt, f"{BPE} --qe-out {tmp_path}/named", slim.path)
+    generate(nmt, f"{BPE} --qe-out {tmp_path}/default --task translation_qe_rerank")
+    assert lines(tmp_path / "default") == lines(tmp_path / "named")
+
+
 def test_nbest_1_still_reranks_the_whole_beam(nmt, trained):
     whole, one = (generate(nmt, f"{BPE} --nbest {n}", trained.path) for n in (4, 1))
     assert beams(one) == [beam[:1] for beam in beams(whole)]
@@ -226,8 +233,8 @@ def test_mistakes_are_named_and_an_earlier_output_survives(nmt, trained, tmp_pat
     ]:
         with pytest.raises(InputError, match=message):
             generate(nmt, f"--qe-out {out} {options}", trained.path)
-    with pytest.raises(InputError, match="needs a QE model"):
-        generate(nmt, "--task translation_qe_rerank")
+    with pytest.raises(InputError, match="--qe-model is empty"):
+        generate(nmt, "--task translation_qe_rerank --qe-model=")
     with (
         mock.patch.object(Runner, "predict", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),

@@ -1,0 +1,72 @@
+"""The model in the package, on its real encoder, which these tests download."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import fairseq_qe
+from fairseq_qe import InputError
+from fairseq_qe.cli.demo import show_builtin
+from fairseq_qe.errors import MissingBackboneError
+from support import numbers
+
+pytestmark = pytest.mark.builtin
+
+DOWNLOAD = "import huggingface_hub as hub; hub.snapshot_download({!r}, allow_patterns={!r})"
+FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
+SOURCE = "The museum reopened in 1998, after a fire had destroyed its east wing."
+RIGHT = {
+    "en-de": "Das Museum wurde 1998 wiedereröffnet, nachdem ein Brand seinen Ostflügel zerstört hatte.",
+    "en-zh": "在一场大火烧毁了东翼之后，博物馆于1998年重新开放。",
+}
+UNRELATED = {"en-de": "Die Katze schläft den ganzen Tag auf dem Sofa.", "en-zh": "这只猫整天在沙发上睡觉。"}
+
+
+@pytest.fixture(scope="module")
+def builtin(hub_environment):
+    code = DOWNLOAD.format("FacebookAI/xlm-roberta-base", FILES)
+    subprocess.run([sys.executable, "-c", code], env=hub_environment, check=False)
+    try:
+        return fairseq_qe.load(device="cpu")
+    except MissingBackboneError as error:
+        pytest.skip(str(error))
+
+
+@pytest.mark.parametrize("langs", RIGHT)
+def test_a_right_translation_beats_gross_errors(builtin, langs):
+    right = RIGHT[langs]
+    wrong = [SOURCE, UNRELATED[langs], right[: len(right) // 2], right + right[-7:] * 4]
+    best, *others = builtin.score([SOURCE] * 5, [right, *wrong], langs)
+    assert list(best.outputs) == ["hter", "da", "mt", "gaps", "src"]
+    assert all(best.hter < other.hter and best.da > other.da for other in others)
+
+
+def test_a_changed_number_is_the_worst_word(builtin):
+    (estimate,) = builtin.score([SOURCE], [RIGHT["en-de"].replace("1998", "1948")], "en-de")
+    assert estimate.mt.words[np.argmax(estimate.mt.p_bad)] == "1948"
+
+
+def test_int8_follows_fp32_and_not_the_batch(builtin):
+    quick, lines = fairseq_qe.load(precision="int8"), [RIGHT["en-de"], UNRELATED["en-de"], "Ja."]
+    found, expected = (list(map(numbers, m.score([SOURCE] * 3, lines, "en-de"))) for m in (quick, builtin))
+    assert abs(np.concatenate(found) - np.concatenate(expected)).mean() < 0.02
+    np.testing.assert_allclose(numbers(quick.score([SOURCE], lines[:1], "en-de")[0]), found[0], atol=0.01)
+
+
+def test_an_untrained_pair_gets_a_notice_and_tibetan_is_refused(builtin, caplog):
+    french = "Le musée a rouvert en 1998, après qu'un incendie eut détruit son aile est."
+    right, wrong = builtin.score([SOURCE] * 2, [french, "Le chat dort toute la journée."], "en-fr")
+    assert right.hter < wrong.hter and "not en-fr" in caplog.text
+    for langs, message in [("bo-zh", "cannot read bo"), ("en-zh", "Tibetan")]:
+        with pytest.raises(InputError, match=message):
+            builtin.score(["བོད་ཀྱི་སྐད་ཡིག་སློབ་སྦྱོང་བྱེད།"] * 3, ["学习藏语。"] * 3, langs)
+
+
+def test_the_demo_ends_with_its_scores_and_a_report(builtin, tmp_path, capsys):
+    show_builtin(None, str(tmp_path))
+    assert capsys.readouterr().out.count("HTER") == 8
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Lhasa" in page and ("拉萨" in page or json.dumps("拉萨")[1:-1] in page)
