@@ -132,8 +132,8 @@ class ScriptCheck:
     def _check_side(self, side: int, lines: Sequence[str]) -> None:
         name, language = self.names[side], self.langs.base()[side]
         scripts = [_scripts(line) for line in lines]
-        found = max(total := sum(scripts, Counter()), key=total.__getitem__, default="")
-        found = "an unknown" if found == "other" else found
+        main = max(total := sum(scripts, Counter()), key=total.__getitem__, default="")
+        found = "an unknown" if main == "other" else main
         expected = _SCRIPT_OF.get(language)
         # Latin alone may be names, code or URLs, which are left untranslated; it takes more to be sure.
         enough = 10 if found == "Latin" else _ENOUGH_LINES
@@ -141,7 +141,8 @@ class ScriptCheck:
             raise InputError(f"{name}: is in {found} script, but {language} is written in {expected} script")
         if self.vocabularies:
             knows = self.vocabularies[side]
-            letters = [[c for c in line if c.isalpha()] for line in lines]
+            # Of the main script alone: a few Latin names do not make the rest readable.
+            letters = [[c for c in line if _script(c) == main] for line in lines]
             if _mostly([sum(map(knows, line)) < 0.1 * len(line) for line in letters], enough):
                 raise InputError(f"{name}: is in {found} script, which the model's vocabulary cannot read")
         if self.tokenized and expected in ("Han", "Tibetan") and _is_raw(lines):

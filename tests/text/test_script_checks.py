@@ -95,3 +95,9 @@ def test_language_pairs():
 def test_what_is_no_language_pair(text):
     with pytest.raises(InputError, match="not a language pair"):
         LanguagePair.parse(text)
+
+
+def test_latin_names_do_not_make_another_script_readable():
+    check = ScriptCheck(LanguagePair("en", "zh"), ["a", "b"], vocabularies=[str.isascii, bool])
+    with pytest.raises(InputError, match="a: is in Tibetan script, which the model's vocabulary"):
+        check.checked([("BBC བོད་ཡིག་སློབ།", "学习。"), ("Wales ཇ་འཐུང་བ་ཡིན།", "喝茶。")])
