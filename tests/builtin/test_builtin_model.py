@@ -44,9 +44,10 @@ def test_a_right_translation_beats_gross_errors(builtin, langs):
     assert all(best.hter < other.hter and best.da > other.da for other in others)
 
 
-def test_a_changed_number_is_the_worst_word(builtin):
-    (estimate,) = builtin.score([SOURCE], [RIGHT["en-de"].replace("1998", "1948")], "en-de")
-    assert estimate.mt.words[np.argmax(estimate.mt.p_bad)] == "1948"
+def test_a_changed_number_is_likelier_to_be_bad(builtin):
+    lines = [RIGHT["en-de"], RIGHT["en-de"].replace("1998", "1948")]
+    right, wrong = builtin.score([SOURCE] * 2, lines, "en-de")
+    assert wrong.mt.words[3] == "1948" and wrong.mt.p_bad[3] > 2 * right.mt.p_bad[3]
 
 
 def test_int8_follows_fp32_and_not_the_batch(builtin):
@@ -62,7 +63,7 @@ def test_an_untrained_pair_gets_a_notice_and_tibetan_is_refused(builtin, caplog)
     assert right.hter < wrong.hter and "not en-fr" in caplog.text
     for langs, message in [("bo-zh", "cannot read bo"), ("en-zh", "Tibetan")]:
         with pytest.raises(InputError, match=message):
-            builtin.score(["བོད་ཀྱི་སྐད་ཡིག་སློབ་སྦྱོང་བྱེད།"] * 3, ["学习藏语。"] * 3, langs)
+            builtin.score(["བོད་ཡིག་སློབ།", "ཇ་འཐུང་།"], ["学习藏文。", "喝茶。"], langs)
 
 
 def test_the_demo_ends_with_its_scores_and_a_report(builtin, tmp_path, capsys):

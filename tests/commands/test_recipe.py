@@ -96,7 +96,8 @@ def test_the_cross_encoder_recipe_with_pseudo_data(corpus, encoders, tmp_path):
 def test_the_multilingual_recipe(corpus, encoders, tmp_path):
     shutil.copytree(corpus.qe, tmp_path / "qe/en-de")
     options = f"--langs en-de --qe qe --extra 10 --updates 14 --generator {encoders}/bert --out run"
-    out = run_recipe("multilingual", f"{options} -- --encoder {encoders}/xlm-roberta", tmp_path)
+    options += f" -- --encoder {encoders}/xlm-roberta --freeze-layers 1"
+    out = run_recipe("multilingual", options, tmp_path)
     assert "train,right,changed,gross: 200 lines" in out
     assert fairseq_qe.load(tmp_path / "run/model.safetensors").score(["a cat"], ["un chat"], "en-fr")
 

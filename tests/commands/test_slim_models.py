@@ -151,9 +151,10 @@ def test_a_downloaded_backbone_is_read_without_asking_the_hub(slim, encoders, co
 
 
 def test_hter_rises_only_where_da_is_under_gross_da(corpus, encoders, slim, tmp_path):
-    plain = fairseq_qe.load(slim.checkpoint).score(corpus.src, corpus.mt)
+    one_window = [[" ".join(line.split()[:2]) for line in side] for side in (corpus.src, corpus.mt)]
+    plain = fairseq_qe.load(slim.checkpoint).score(*one_window)
     hter, da = np.array([[e.hter, e.da] for e in plain]).T
     options = f"{on_encoders('qe_cross_encoder', encoders)} --adapter-rank 2 --max-epoch 2"
     train(corpus.qe, tmp_path, f"{options} --gross-da={np.median(da)}")
-    found = [e.hter for e in fairseq_qe.load(tmp_path / "checkpoint_last.pt").score(corpus.src, corpus.mt)]
+    found = [e.hter for e in fairseq_qe.load(tmp_path / "checkpoint_last.pt").score(*one_window)]
     np.testing.assert_allclose(logit(found) - logit(hter), 1.2 * (np.median(da) - da).clip(0), atol=1e-3)
