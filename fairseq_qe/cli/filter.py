@@ -5,7 +5,6 @@
 
 import argparse
 import logging
-from itertools import tee
 
 from tqdm import tqdm
 
@@ -32,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     models.check_model_options(args)
+    if args.keep is not None and (args.num_shards or 1) > 1:
+        raise InputError("--keep needs every line's score, and a shard has only its own; give a --threshold")
     pairs = Pairs(args)
     scorer = models.load_model(args)
     by, langs = scorer.ensemble.score_name(args.by), scorer.reading(args.langs, args.tokenized).pair
@@ -41,13 +42,10 @@ def run(args: argparse.Namespace) -> None:
     targets = [args.out, *[args.rejected] * bool(args.rejected)]
     paths = [path for name in targets for path in ([name] if pairs.table else prefixed(name, sides))]
     with open_outputs(paths, inputs=[*pairs.files, *scorer.ensemble.files]) as files:
-        items, ahead = tee(pairs)
-        estimates = scorer.score_rows(
-            (row for row, _ in ahead), args.langs, args.tokenized, [by], pairs.names
-        )
+        estimates = scorer.score_rows(pairs, args.langs, args.tokenized, [by], pairs.names, pairs.lines)
         bar = tqdm(estimates, total=pairs.total, unit=" lines", disable=args.quiet or None)
-        scored = ((getattr(estimate, by), raw) for estimate, (_, raw) in zip(bar, items, strict=True))
-        if pairs.table and pairs.table.header:
+        scored = ((getattr(estimate, by), row[2:] or row) for row, estimate in bar)
+        if pairs.table and pairs.table.header and not args.shard_id:
             for file in files:
                 file.write(pairs.table.header + "\n")
         judged = (

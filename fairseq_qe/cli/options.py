@@ -5,6 +5,7 @@ import argparse
 from fairseq_qe.errors import InputError
 from fairseq_qe.labels.layout import parse_number
 from fairseq_qe.text.segmenters import SEGMENTER_NAMES
+from fairseq_qe.text.shards import Shard
 
 
 def positive_int(text: str) -> int:
@@ -43,6 +44,24 @@ def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if there is one)"
     )
+
+
+def add_shards(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--num-shards", type=positive_int, metavar="N", help="divide the input into this many stretches")
+    add("--shard-id", type=whole_number, metavar="I", help="and work on this one, counted from 0")
+
+
+def read_shard(args: argparse.Namespace) -> Shard:
+    count, number = args.num_shards or 1, args.shard_id
+    if number is None and count > 1:
+        raise InputError(
+            f"--num-shards {count}: name this run's shard with --shard-id, from 0 to {count - 1}"
+        )
+    if number and number >= count:
+        known = f"shards are counted from 0 to {count - 1}" if args.num_shards else "give --num-shards too"
+        raise InputError(f"--shard-id {number}: {known}")
+    return Shard(number or 0, count)
 
 
 def check_tokenized(args: argparse.Namespace) -> None:

@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=options.positive_int, default=usable_cores(), metavar="N", help="default: all cores")
     add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
     options.add_segmenters(parser, "by language")
+    options.add_shards(parser)
     options.add_device(parser)
     options.add_encoding(parser)
 
@@ -72,6 +73,7 @@ def run(args: argparse.Namespace) -> None:
         copies=args.copies,
         seed=args.seed,
         jobs=args.jobs,
+        shard=options.read_shard(args),
     )
     print(profile_table(write_pseudo(settings, args.out)))
     logger.info(f"wrote {args.out}.src, .mt, .pe, .hter and .tags")

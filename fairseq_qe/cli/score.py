@@ -1,7 +1,6 @@
 """Score translations without a reference: one JSON line for each, in input order."""
 
 import argparse
-from itertools import tee
 
 from tqdm import tqdm
 
@@ -34,12 +33,11 @@ def run(args: argparse.Namespace) -> None:
     columns = wmt_columns(outputs) if args.wmt else {}
     names = [args.out, *(f"{args.wmt}.{suffix}" for suffix in columns)]
     with open_outputs(names, inputs=[*pairs.files, *scorer.ensemble.files]) as (out, *files):
-        rows, ahead = tee(row for row, _ in pairs)
-        estimates = scorer.score_rows(ahead, args.langs, args.tokenized, outputs, pairs.names)
+        scored = scorer.score_rows(pairs, args.langs, args.tokenized, outputs, pairs.names, pairs.lines)
         write = WRITERS[args.format](out, args.spread).write
         quiet = args.quiet or (args.format == "text" and out.isatty())
-        bar = tqdm(estimates, total=pairs.total, unit=" lines", disable=quiet or None)
-        for number, (estimate, row) in enumerate(zip(bar, rows, strict=True), 1):
+        bar = tqdm(scored, total=pairs.total, unit=" lines", disable=quiet or None)
+        for number, (row, estimate) in enumerate(bar, pairs.lines.start + 1):
             write(number, row, estimate)
             for file, column in zip(files, columns.values(), strict=True):
                 file.write(column(estimate) + "\n")

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TypeVar
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.inference.runner import Runner
+from fairseq_qe.inference.runner import Runner, Words
 from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.scripts import ScriptCheck
 from fairseq_qe.text.segmenters import default_segmenter, load_segmenter, stored_segmenter
@@ -42,6 +42,11 @@ class Reading:
             vocabularies = [codec.knows for codec in runner.model.extractor.codecs]
             rows = ScriptCheck(self.pair, names, self._tokenized, vocabularies, remedy).checked(rows)
         return rows
+
+    def words(self, rows: Iterable[Row]) -> list[Words]:
+        """A text that comes several times, as the source of many translations does, is cut once."""
+        src, mt = cache(self.src), cache(self.mt)
+        return [(list(src(row[0])), list(mt(row[1]))) for row in rows]
 
 
 def in_text_chunks(items: Iterable[T], texts: Callable[[T], Iterable[str]]) -> Iterator[list[T]]:

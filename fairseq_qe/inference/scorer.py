@@ -17,6 +17,7 @@ from fairseq_qe.inference.runner import Words
 from fairseq_qe.labels.layout import SCORES
 from fairseq_qe.models.spec import Thresholds
 from fairseq_qe.text.segmenters import check_segmenter, word_offsets
+from fairseq_qe.text.shards import ALL_LINES, chunks_with
 
 
 class Scorer:
@@ -50,7 +51,7 @@ class Scorer:
             progress: Show a progress bar on standard error.
         """
         rows = list(checked_rows(sources, translations))
-        estimates = self.score_rows(rows, langs, tokenized, outputs)
+        estimates = (estimate for _, estimate in self.score_rows(rows, langs, tokenized, outputs))
         return list(tqdm(estimates, total=len(rows), unit=" lines", disable=not progress))
 
     def stream(
@@ -63,7 +64,8 @@ class Scorer:
         outputs: Sequence[str] | None = None,
     ) -> Iterator[Estimate]:
         """Like :meth:`score`, for input of any size: it reads only a little ahead of what it yields."""
-        return self.score_rows(checked_rows(sources, translations), langs, tokenized, outputs)
+        scored = self.score_rows(checked_rows(sources, translations), langs, tokenized, outputs)
+        return (estimate for _, estimate in scored)
 
     def rerank(
         self,
@@ -94,8 +96,9 @@ class Scorer:
         tokenized: bool = False,
     ) -> list[NDArray[np.float32]]:
         """For each translation, the extractor's vectors: (words, width). See :attr:`feature_columns`."""
-        results = []
-        for _, words in _chunks(checked_rows(sources, translations), self.reading(langs, tokenized), NAMES):
+        results, reading = [], self.reading(langs, tokenized)
+        for chunk in _chunks(checked_rows(sources, translations), reading, NAMES):
+            words = reading.words(chunk)
             by_model = [runner.features(words) for runner in self.ensemble.runners]
             results += [np.concatenate(line, axis=1) for line in zip(*by_model, strict=True)]
         return results
@@ -137,15 +140,22 @@ class Scorer:
         tokenized: bool,
         outputs: Sequence[str] | None,
         names: Sequence[str] = NAMES,
-    ) -> Iterator[Estimate]:
-        """Score (source, translation) rows. ``names`` are what an error calls the two sides."""
+        lines: range = ALL_LINES,
+    ) -> Iterator[tuple[Row, Estimate]]:
+        """These ``lines`` of the rows, with their estimates. A row starts with a source and its translation.
+
+        ``names`` are what an error calls the two sides.
+        """
         outputs, reading = self.choose_outputs(outputs), self.reading(langs, tokenized)
         thresholds = self.ensemble.thresholds_for(reading.pair)
-        return (
-            self._estimate(*line, thresholds)
-            for chunk, words in _chunks(rows, reading, names)
-            for line in zip(chunk, words, self.ensemble.votes(words, outputs), strict=True)
-        )
+
+        def scored(chunk: list[Row], own: slice) -> Iterator[tuple[Row, Estimate]]:
+            words = reading.words(chunk)
+            found = list(zip(chunk, words, self.ensemble.votes(words, outputs), strict=True))
+            return ((line[0], self._estimate(*line, thresholds)) for line in found[own])
+
+        chunks = chunks_with(lines, _chunks(rows, reading, names))
+        return (line for _, chunk, own in chunks for line in scored(chunk, own))
 
     def _estimate(self, row: Row, words: Words, votes: Votes, thresholds: Thresholds) -> Estimate:
         result: dict[str, Any] = {}
@@ -166,8 +176,5 @@ class Scorer:
         return Estimate(result, words, spreads)
 
 
-def _chunks(
-    rows: Iterable[Row], reading: Reading, names: Sequence[str]
-) -> Iterator[tuple[list[Row], list[Words]]]:
-    chunks = in_text_chunks(reading.checked(rows, names), lambda row: row)
-    return ((chunk, [(reading.src(row[0]), reading.mt(row[1])) for row in chunk]) for chunk in chunks)
+def _chunks(rows: Iterable[Row], reading: Reading, names: Sequence[str]) -> Iterator[list[Row]]:
+    return in_text_chunks(reading.checked(rows, names), lambda row: row)

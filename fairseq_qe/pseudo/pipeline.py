@@ -1,7 +1,7 @@
 """From parallel text to a labelled data set, a chunk at a time.
 
 Workers plan and label; this process runs the generator. Each chunk has a seed of its own, so the result
-does not depend on the number of workers.
+does not depend on the number of workers or shards.
 """
 
 from collections import Counter
@@ -22,6 +22,7 @@ from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.lines import can_reread, display_name, find_file, read_aligned
 from fairseq_qe.text.output import open_outputs
 from fairseq_qe.text.scripts import SAMPLE_LINES, ScriptCheck
+from fairseq_qe.text.shards import Shard, chunks_with
 from fairseq_qe.text.workers import Workers, in_chunks
 
 _CHUNK_LINES = 256
@@ -56,6 +57,7 @@ class Settings:
     copies: int
     seed: int
     jobs: int
+    shard: Shard
 
 
 def write_pseudo(settings: Settings, prefix: str) -> dict[str, Profile]:
@@ -68,6 +70,7 @@ def write_pseudo(settings: Settings, prefix: str) -> dict[str, Profile]:
     profiles = {name: Profile() for name in ("real", "pseudo", "gross")}
     with open_outputs(outputs, [*settings.files, *real_files]) as files, Workers(settings.jobs) as workers:
         total = sum(1 for _ in _rows(settings, reader)) if can_reread(settings.files) else None
+        wanted = settings.shard.lines(total and total * settings.copies)
         rows, words = _rows(settings, reader), Counter[str]()
         head = _head(rows)
         if not head:
@@ -85,10 +88,11 @@ def write_pseudo(settings: Settings, prefix: str) -> dict[str, Profile]:
                 words.update(counts)
         rewrite = _rewriter(settings, words, head)
         planner = Planner(reader, profiles["real"].shares(), settings.gross, settings.gross_kinds)
-        plans = workers.map(planner, _chunks(settings, chain(head, rows), profiles["real"]))
-        drafts = (rewrite(plan, Random(f"{settings.seed} words {n}")) for n, plan in enumerate(plans))
-        lines = chain.from_iterable(workers.map(label, drafts))
-        for line in tqdm(lines, total=total and total * settings.copies, unit=" lines", disable=None):
+        plans = workers.map(planner, _chunks(settings, chain(head, rows), profiles["real"], wanted))
+        first, skipped = divmod(wanted.start, _CHUNK_LINES)
+        drafts = (rewrite(plan, Random(f"{settings.seed} words {n}")) for n, plan in enumerate(plans, first))
+        lines = islice(chain.from_iterable(workers.map(label, drafts)), skipped, skipped + len(wanted))
+        for line in tqdm(lines, total=total and len(wanted), unit=" lines", disable=None):
             for file, cell in zip(files, line.cells, strict=True):
                 file.write(cell + "\n")
             profiles["gross" if line.gross else "pseudo"].add(line.edits, line.words)
@@ -136,10 +140,10 @@ def _rewriter(settings: Settings, words: Counter[str], head: Sequence[Row]) -> R
     return Rewriter(generator) if settings.argmax else Sampler(generator, words, settings.temperature)
 
 
-def _chunks(settings: Settings, rows: Iterable[Row], real: Profile) -> Iterator[Chunk]:
+def _chunks(settings: Settings, rows: Iterable[Row], real: Profile, wanted: range) -> Iterator[Chunk]:
     """Each chunk's real lines are spread evenly over the range of HTER, so that few lines match it too."""
     repeated = (row for row in rows for _ in range(settings.copies))
-    for number, chunk in enumerate(in_chunks(repeated, _CHUNK_LINES)):
+    for number, chunk, _ in chunks_with(wanted, in_chunks(repeated, _CHUNK_LINES)):
         random = Random(f"{settings.seed} models {number}")
         quantiles = [(rank + random.random()) / len(chunk) for rank in range(len(chunk))]
         models = [] if settings.argmax else real.at_quantiles(quantiles)
