@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from fairseq_qe import builtin
-from fairseq_qe.compat.logs import logging_left_alone
+from fairseq_qe.compat.collector import collector_paused
 from fairseq_qe.compat.user_dir import UserDirPath
 from fairseq_qe.errors import InputError
 
@@ -29,7 +29,7 @@ def load(
     *,
     weights: Sequence[float] | None = None,
     device: str = "auto",
-    precision: str = "fp32",
+    precision: str | None = None,
     src_segmenter: str | None = None,
     mt_segmenter: str | None = None,
 ) -> Scorer:
@@ -40,16 +40,17 @@ def load(
             slim files, or ``builtin``. That one downloads its encoder on first use.
         weights: Each one's weight in the average. By default they are equal.
         device: ``cpu``, ``cuda``, ``cuda:N``, or ``auto`` for a GPU where there is one.
-        precision: ``fp32``, ``bf16``, ``fp16`` or, on a CPU, ``int8``.
+        precision: ``fp32``, ``bf16``, ``fp16``, ``int8`` on a CPU, or ``auto`` for 16 bits where the hardware
+            has them. The default is ``$FAIRSEQ_QE_PRECISION``, or else ``auto``.
         src_segmenter: Cuts raw sources into words, in place of the checkpoint's segmenter.
         mt_segmenter: The same for translations.
     """
-    with logging_left_alone():
+    paths = [checkpoints] if isinstance(checkpoints, str | os.PathLike) else list(checkpoints)
+    with collector_paused():
         from fairseq_qe.inference.ensemble import Ensemble
         from fairseq_qe.inference.scorer import Scorer
 
-    paths = [checkpoints] if isinstance(checkpoints, str | os.PathLike) else list(checkpoints)
-    return Scorer(Ensemble.load(paths, weights, device, precision), (src_segmenter, mt_segmenter))
+        return Scorer(Ensemble.load(paths, weights, device, precision), (src_segmenter, mt_segmenter))
 
 
 __path__ = UserDirPath(__path__)  # type: ignore[has-type]

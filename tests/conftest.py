@@ -13,6 +13,7 @@ from support import ELECTRA, GRU, QE, SYSTEMS, TINY, lines, on_encoders, on_gru,
 
 USERS_ENVIRONMENT = dict(os.environ)
 os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["FAIRSEQ_QE_PRECISION"] = "fp32"  # The same numbers on any hardware.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

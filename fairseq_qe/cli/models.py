@@ -1,6 +1,7 @@
 """The options that name a QE model, and loading it."""
 
 import argparse
+import gc
 from typing import TYPE_CHECKING
 
 import fairseq_qe
@@ -31,7 +32,11 @@ def add_model(parser: argparse.ArgumentParser) -> None:
         help="language pair, such as en-zh (default: the model's only one)",
     )
     add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
-    add("--precision", choices=["fp32", "bf16", "fp16", "int8"], default="fp32", help="default: %(default)s")
+    add(
+        "--precision",
+        choices=["auto", "fp32", "bf16", "fp16", "int8"],
+        help="default: auto, which is 16 bits where the hardware has them",
+    )
     options.add_device(parser)
     add("-q", "--quiet", action="store_true", help="show no progress bar")
     options.add_segmenters(parser, "the model's")
@@ -52,7 +57,7 @@ def check_model_options(args: argparse.Namespace) -> None:
 
 
 def load_model(args: argparse.Namespace) -> "Scorer":
-    return fairseq_qe.load(
+    scorer = fairseq_qe.load(
         args.model or builtin.NAME,
         weights=args.weights and parse_weights(" ".join(args.weights)),
         device=args.device,
@@ -60,3 +65,5 @@ def load_model(args: argparse.Namespace) -> "Scorer":
         src_segmenter=args.src_segmenter,
         mt_segmenter=args.mt_segmenter,
     )
+    gc.freeze()  # The libraries stay to the end, and searching them for garbage would add a second.
+    return scorer

@@ -3,12 +3,11 @@
 Batches are plain dicts, which fairseq can move between devices.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from fairseq.data import data_utils
 from numpy.typing import NDArray
 
 from fairseq_qe.data.windows import Example
@@ -37,12 +36,22 @@ def collate(examples: Sequence[Example]) -> Batch:
     )
 
 
-def batches_by_size(
-    indices: NDArray[np.int64], sizes: NDArray[np.int64], max_tokens: int | None, **limits: Any
-) -> Any:
-    """fairseq's batches of these lines, in this order. A line over ``max_tokens`` gets one of its own."""
-    capped = sizes[indices].clip(max=max_tokens) if max_tokens else sizes[indices]
-    return data_utils.batch_by_size(indices, None, capped, max_tokens=max_tokens, **limits)
+def to_device(batch: Any, device: torch.device) -> Any:
+    if isinstance(batch, dict):
+        return {name: to_device(item, device) for name, item in batch.items()}
+    return [to_device(item, device) for item in batch] if isinstance(batch, list) else batch.to(device)
+
+
+def padded_runs(lengths: Sequence[int], most: int) -> Iterator[slice]:
+    """Runs of rows that would have at most ``most`` tokens if they were padded. A longer row runs alone."""
+    start = longest = 0
+    for end, length in enumerate(lengths):
+        longest = max(longest, length)
+        if longest * (end - start + 1) > most and end > start:
+            yield slice(start, end)
+            start, longest = end, length
+    if lengths:
+        yield slice(start, len(lengths))
 
 
 def _windows(windows: Sequence[tuple[Encoded, Encoded]]) -> Windows:

@@ -3,10 +3,8 @@
 from typing import Any
 
 import numpy as np
-from fairseq.data import FairseqDataset
+from fairseq.data import FairseqDataset, data_utils
 from numpy.typing import NDArray
-
-from fairseq_qe.data.batch import batches_by_size
 
 
 class SizedDataset(FairseqDataset):
@@ -36,4 +34,6 @@ class SizedDataset(FairseqDataset):
         return indices[np.argsort(self.sizes[indices], kind="stable")] if self.by_length else indices
 
     def batch_by_size(self, indices: Any, max_tokens: int | None = None, **limits: Any) -> Any:
-        return batches_by_size(indices, self.sizes, max_tokens, **limits)
+        """A row over ``max_tokens`` gets a batch of its own."""
+        capped = self.sizes[indices].clip(max=max_tokens) if max_tokens else self.sizes[indices]
+        return data_utils.batch_by_size(indices, None, capped, max_tokens=max_tokens, **limits)

@@ -46,7 +46,7 @@ class Ensemble:
 
     @classmethod
     def load(
-        cls, paths: Sequence[Path], weights: Sequence[float] | None, device: str, precision: str
+        cls, paths: Sequence[Path], weights: Sequence[float] | None, device: str, precision: str | None
     ) -> "Ensemble":
         """Each path is a checkpoint or a saved ensemble, and counts as one."""
         if not paths:
@@ -64,7 +64,7 @@ class Ensemble:
         return cls.join(parts, [dict.fromkeys(OUTPUTS, float(weight)) for weight in weights])
 
     @classmethod
-    def _read(cls, path: Path, device: str, precision: str) -> "Ensemble":
+    def _read(cls, path: Path, device: str, precision: str | None) -> "Ensemble":
         if not is_ensemble_file(path):
             return cls.of(Runner(path, device, precision))
         saved = EnsembleFile.read(path)

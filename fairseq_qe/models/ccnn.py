@@ -9,7 +9,8 @@ from torch import Tensor
 
 from fairseq_qe.compat.options import set_defaults
 from fairseq_qe.errors import InputError
-from fairseq_qe.models.encoder_model import ENCODER_HELP, EncoderModel
+from fairseq_qe.models.encoder_model import ENCODER_HELP
+from fairseq_qe.models.encoder_parts import build_encoder
 from fairseq_qe.models.hub_files import parse_config, read_encoder
 from fairseq_qe.models.predictor_files import read_l2r_predictor
 from fairseq_qe.models.predictor_model import PredictorModel, predictor_defaults
@@ -61,7 +62,7 @@ class CCNN(PredictorModel):
     def from_spec(cls, spec: ModelSpec, args: Namespace | None = None) -> "CCNN":
         extractor = CCNNExtractor(
             cls.build_extractor(spec.network["predictor"], ["pre"], None),
-            *EncoderModel.build_encoder(spec, "mt", None, texts=1),
+            *build_encoder(spec, "mt", texts=1),
             spec.network["layers"],
             FeatureCache(args.feature_cache) if args and args.feature_cache else None,
         )

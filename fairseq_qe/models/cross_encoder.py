@@ -11,8 +11,6 @@ from torch import Tensor
 from fairseq_qe.compat.options import set_defaults
 from fairseq_qe.errors import InputError
 from fairseq_qe.models.encoder_model import ENCODER_HELP, EncoderModel, encoder_defaults
-from fairseq_qe.models.spec import ModelSpec
-from fairseq_qe.modules.hub_extractors import CrossExtractor
 from fairseq_qe.text.languages import LanguagePair
 
 
@@ -34,11 +32,6 @@ class CrossEncoder(EncoderModel):
         files, weights = cls.read_encoder(args.encoder, args, "encoder")
         network = {"encoder": files, "backbone": backbone, "adapter_rank": args.adapter_rank}
         return network | cls.shape(args), weights
-
-    @classmethod
-    def from_spec(cls, spec: ModelSpec, args: Namespace | None = None) -> "CrossEncoder":
-        extractor = CrossExtractor(*cls.build_encoder(spec, "encoder", args, texts=2))
-        return cls(spec, extractor, cls.build_heads(spec, extractor, args, difference=False))
 
 
 @register_model_architecture("qe_cross_encoder", "qe_cross_encoder")

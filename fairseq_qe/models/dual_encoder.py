@@ -10,8 +10,6 @@ from torch import Tensor
 from fairseq_qe.compat.options import set_defaults
 from fairseq_qe.errors import InputError
 from fairseq_qe.models.encoder_model import ENCODER_HELP, EncoderModel, encoder_defaults
-from fairseq_qe.models.spec import ModelSpec
-from fairseq_qe.modules.hub_extractors import SeparateExtractor
 from fairseq_qe.text.languages import LanguagePair
 
 _SIDES = ("src", "mt")
@@ -36,12 +34,6 @@ class DualEncoder(EncoderModel):
             network[side], weights = cls.read_encoder(name, args, side)
             pretrained |= weights
         return network, pretrained
-
-    @classmethod
-    def from_spec(cls, spec: ModelSpec, args: Namespace | None = None) -> "DualEncoder":
-        (src, src_codec), (mt, mt_codec) = (cls.build_encoder(spec, side, args, texts=1) for side in _SIDES)
-        extractor = SeparateExtractor(src, mt, [src_codec, mt_codec])
-        return cls(spec, extractor, cls.build_heads(spec, extractor, args, difference=True))
 
 
 @register_model_architecture("qe_electra", "qe_electra")

@@ -7,15 +7,13 @@ from torch import Tensor
 
 from fairseq_qe.compat.options import set_defaults
 from fairseq_qe.errors import InputError
-from fairseq_qe.models.hub_files import EncoderFiles, build_model, max_positions, parse_config, read_encoder
+from fairseq_qe.models.encoder_parts import ENCODER_SYSTEMS
+from fairseq_qe.models.hub_files import EncoderFiles, read_encoder
 from fairseq_qe.models.qe_model import QEModel
 from fairseq_qe.models.spec import ModelSpec
-from fairseq_qe.modules.adapters import AdaptedLinear, add_adapters
-from fairseq_qe.modules.hub_encoder import Frame, HubEncoder
-from fairseq_qe.modules.interface import Extractor
-from fairseq_qe.modules.linear_estimator import LinearEstimator
+from fairseq_qe.modules.adapters import AdaptedLinear
+from fairseq_qe.modules.hub_encoder import HubEncoder
 from fairseq_qe.optim.scaled import scale_learning_rate
-from fairseq_qe.text.hub_codec import MarkedCodec
 
 ENCODER_HELP = "a Hugging Face name or folder, or a checkpoint of ELECTRA or ALBERT"
 # Adam moves every number by about its rate. One that acts alone needs more than a head's hundreds do.
@@ -51,44 +49,15 @@ class EncoderModel(QEModel):
         names = ("mix_layers", "score_from_tags", "word_priors", "gross_da")
         return {name: getattr(args, name) for name in names}
 
-    @staticmethod
-    def build_encoder(
-        spec: ModelSpec, key: str, args: Namespace | None, texts: int
-    ) -> tuple[HubEncoder, MarkedCodec]:
-        """The encoder that ``spec.network[key]`` describes. Its positions are shared by ``texts`` texts."""
-        files: EncoderFiles = spec.network[key]
-        model = build_model(parse_config(files["config"]), dropout=args.dropout if args else 0.0)
-        vocabulary = files["vocabulary"]
-        frame = Frame(*vocabulary["frame"])
-        if getattr(model.config, "type_vocab_size", 0) <= frame.second_type:
-            frame = frame._replace(second_type=0)
-        room = (max_positions(model) - 2 - (texts - 1) * len(frame.middle)) // texts
-        encoder = HubEncoder(model, frame, spec.network.get("mix_layers", False))
-        if rank := spec.network.get("adapter_rank", 0):
-            add_adapters(model, rank)
+    @classmethod
+    def from_spec(cls, spec: ModelSpec, args: Namespace | None = None) -> "EncoderModel":
+        extractor, estimator = ENCODER_SYSTEMS[spec.model](spec, args.dropout if args else None)
         if args:
-            _plan_training(encoder, args)
-        return encoder, MarkedCodec(vocabulary["tokenizer"], vocabulary["unknown"], room)
-
-    @staticmethod
-    def build_heads(
-        spec: ModelSpec, extractor: Extractor, args: Namespace | None, difference: bool
-    ) -> LinearEstimator:
-        widths = extractor.src_width, sum(extractor.mt_columns.values())
-        dropout = args.dropout if args else 0.0
-        estimator = LinearEstimator(
-            spec.outputs,
-            *widths,
-            difference,
-            spec.network["score_from_tags"],
-            spec.network["word_priors"],
-            dropout,
-            spec.network.get("gross_da"),
-        )
-        if args:
+            for encoder in extractor.children():
+                _plan_training(encoder, args)  # type: ignore[arg-type]
             scale_learning_rate(estimator.parameters(), args.head_lr / args.lr[0])
             scale_learning_rate(estimator.links.parameters(), _SCALAR_RATE * args.head_lr / args.lr[0])
-        return estimator
+        return cls(spec, extractor, estimator)
 
 
 def _plan_training(encoder: HubEncoder, args: Namespace) -> None:

@@ -7,7 +7,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import islice
 from typing import Any, TypedDict
@@ -180,7 +180,7 @@ def _check_type(model_type: str, name: str) -> None:
         raise InputError(f"{name}: is a {model_type}; the encoders that work are {', '.join(MODEL_TYPES)}")
 
 
-def read_encoder(name: str, layers: int | None) -> tuple[EncoderFiles, Mapping[str, Tensor]]:
+def read_encoder(name: str, layers: int | None) -> tuple[EncoderFiles, dict[str, Tensor]]:
     model = read_model(name, layers=layers)
     files = EncoderFiles(config=config_text(model.config), vocabulary=read_vocabulary(name))
     return files, model.state_dict()

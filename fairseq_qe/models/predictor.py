@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import torch
 from fairseq.models import FairseqEncoderDecoderModel
+from fairseq.models.transformer import TransformerDecoderBase
 from torch import Tensor, nn
 
 from fairseq_qe.errors import InputError
+from fairseq_qe.modules.prefix_tree import prefix_trees
 from fairseq_qe.modules.sequences import reverse, with_end
 from fairseq_qe.modules.transformer import speed_up
 
@@ -20,6 +22,7 @@ class Reading(NamedTuple):
         targets: (batch, time + 1): the tokens, the end of the sentence, then padding.
         output_matrix: (vocabulary, width)
         source_states: (sources, source time, width), or ``None`` where the encoder is another direction's.
+        shared: (batch, time + 1), equal numbers for states that are the same, or ``None`` if none are.
     """
 
     direction: str
@@ -27,6 +30,7 @@ class Reading(NamedTuple):
     targets: Tensor
     output_matrix: Tensor
     source_states: Tensor | None
+    shared: Tensor | None
 
 
 class Predictor(FairseqEncoderDecoderModel):
@@ -77,13 +81,26 @@ class Predictor(FairseqEncoderDecoderModel):
         for direction, encoder, decoder in zip(("l2r", "r2l"), encoders, self.decoders(), strict=False):
             source_states = None
             if encoder is not None:
-                encoded = encoder(src_tokens)
+                reader, encoded = encoder, encoder(src_tokens)
                 source_states = encoded["encoder_out"][0].transpose(0, 1)
-                if source_index is not None:
-                    encoded = encoder.reorder_encoder_out(encoded, source_index)
             targets = with_end(tokens if direction == "l2r" else reverse(tokens, lengths), lengths, eos, pad)
             inputs = torch.where(targets == pad, pad, targets.roll(1, dims=1))
             inputs[:, 0] = eos
-            # No layer has the index -1, so none computes attention weights for alignments.
-            states, _ = decoder.extract_features(inputs, encoded, alignment_layer=-1)
-            yield Reading(direction, states, targets, decoder.output_projection.weight, source_states)
+            states, shared = self._decode(reader, decoder, inputs, encoded, source_index)
+            yield Reading(direction, states, targets, decoder.output_projection.weight, source_states, shared)
+
+    def _decode(
+        self, encoder: Any, decoder: Any, inputs: Tensor, encoded: dict[str, Any], source_index: Tensor | None
+    ) -> tuple[Tensor, Tensor | None]:
+        if source_index is not None:
+            # Each row needs dropout of its own, and attention that spans the source needs its plain mask.
+            plain = isinstance(decoder, TransformerDecoderBase) and not decoder.cross_self_attention
+            if (
+                plain
+                and not decoder.training
+                and (trees := prefix_trees(inputs, source_index, decoder.padding_idx))
+            ):
+                return trees.decode(decoder, encoded), trees.places
+            encoded = encoder.reorder_encoder_out(encoded, source_index)
+        # No layer has the index -1, so none computes attention weights for alignments.
+        return decoder.extract_features(inputs, encoded, alignment_layer=-1)[0], None

@@ -1,38 +1,24 @@
-"""The one QE model: an extractor and an estimator, applied to whole lines."""
+"""A QE network as fairseq builds and trains it."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor, nn
 
-from fairseq_qe.errors import InputError
-from fairseq_qe.labels.layout import SCORES
+from fairseq_qe.models.qe_network import QENetwork
 from fairseq_qe.models.spec import ModelSpec
-from fairseq_qe.modules.hub_encoder import HubEncoder
-from fairseq_qe.modules.interface import (
-    Batch,
-    Estimator,
-    Extractor,
-    Features,
-    Windows,
-    pool_words,
-    values_per_line,
-)
-from fairseq_qe.modules.precision import no_autocast
 from fairseq_qe.text.languages import LanguagePair
 
-# The logit of a tag that needs no model.
-_CERTAIN = 16.0
 
-
-class QEModel(BaseFairseqModel):
+class QEModel(QENetwork, BaseFairseqModel):
     """A system subclasses this, registers with fairseq, and implements the two class methods."""
 
     loss_weights: ClassVar[dict[str, float]] = {"hter": 10, "da": 1, "mt": 1, "gaps": 1, "src": 1}
     score_loss = "mse"
+    # Set when fine-tuning, where the labels may call for other heads than the checkpoint has.
+    may_change_heads = False
 
     @classmethod
     def describe(
@@ -46,55 +32,6 @@ class QEModel(BaseFairseqModel):
         """Build the model without reading any file. ``args`` are the training options, if it will train."""
         raise NotImplementedError
 
-    def __init__(self, spec: ModelSpec, extractor: Extractor, estimator: Estimator) -> None:
-        super().__init__()
-        self.spec, self.extractor, self.estimator = spec, extractor, estimator
-        # Set when fine-tuning, where the labels may call for other heads than the checkpoint has.
-        self.may_change_heads = False
-
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
-        """Each output, flat and in float32: a score per line, or a logit of BAD per tag."""
-        parts = [self._estimate(part) for part in batch["parts"]]
-        outputs = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
-        return self._settle_empty_sides(_join_windows(outputs, batch), batch)
-
-    def use_int8(self) -> None:
-        """Run the pretrained encoders' frozen linear layers in int8, on the CPU."""
-        encoders = [module for module in self.modules() if isinstance(module, HubEncoder)]
-        if not encoders:
-            raise InputError(f"int8 is for models on a pretrained encoder, and a {self.spec.model} has none")
-        for encoder in encoders:
-            encoder.use_int8()
-
-    def word_features(self, batch: Batch) -> Tensor:
-        """(MT words, width): the extractor's vectors, averaged over each word's tokens."""
-        return torch.cat([pool_words(self.extractor(part).mt, part["mt"]) for part in batch["parts"]])
-
-    def _estimate(self, windows: Windows) -> dict[str, Tensor]:
-        features, weight = self.extractor(windows), next(self.estimator.parameters())
-        with no_autocast(weight):
-            outputs: dict[str, Tensor] = self.estimator(Features(*(x.to(weight) for x in features)), windows)
-        return outputs
-
-    def _settle_empty_sides(self, outputs: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
-        """Text without a source, or a source without its translation, is all wrong; two blanks are right."""
-        no_src, no_mt = batch["src_words"] == 0, batch["mt_words"] == 0
-        lowest, highest = self.spec.da_range
-        # For each output: which lines are bad, and a bad and a good value.
-        rules = {
-            "hter": (no_src != no_mt, 1.0, 0.0),
-            "da": (no_src != no_mt, lowest, highest),
-            "mt": (no_src, _CERTAIN, -_CERTAIN),
-            "gaps": (no_mt & ~no_src, _CERTAIN, -_CERTAIN),
-            "src": (no_mt, _CERTAIN, -_CERTAIN),
-        }
-        for name, values in outputs.items():
-            is_bad, bad, good = rules[name]
-            flags, counts = torch.stack([no_src | no_mt, is_bad]), values_per_line(name, batch)
-            settled, is_bad = flags.repeat_interleave(counts, dim=1, output_size=len(values))
-            outputs[name] = values.masked_fill(settled, good).masked_fill(is_bad, bad)
-        return outputs
-
     def train(self, mode: bool = True) -> "QEModel":
         """A frozen part of the extractor has no dropout, though the trainer switches it on at every step."""
         super().train(mode)
@@ -104,7 +41,7 @@ class QEModel(BaseFairseqModel):
                 module.eval()
         return self
 
-    def load_state_dict(self, state_dict: dict[str, Tensor], strict: bool = True, **_: Any) -> Any:
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, **_: Any) -> Any:
         """Skips fairseq's upgrades of old Transformers, which a QE checkpoint has been through."""
         if self.may_change_heads:
             own = {f"estimator.{name}": value for name, value in self.estimator.state_dict().items()}
@@ -113,20 +50,3 @@ class QEModel(BaseFairseqModel):
 
     def max_positions(self) -> None:
         return None
-
-
-def _join_windows(outputs: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
-    """Average a line's scores over its windows by length, and a gap over the two windows that share it."""
-    if len(batch["window_lines"]) == len(batch["mt_words"]):
-        return outputs
-    for name, values in outputs.items():
-        if name in SCORES:
-            outputs[name] = _average(values, batch["window_lines"], batch["window_sizes"].float())
-        elif name == "gaps":
-            outputs[name] = _average(values, batch["window_gaps"], torch.ones_like(values))
-    return outputs
-
-
-def _average(values: Tensor, groups: Tensor, weights: Tensor) -> Tensor:
-    zeros = values.new_zeros(int(groups[-1]) + 1)
-    return zeros.index_add(0, groups, values * weights) / zeros.index_add(0, groups, weights)

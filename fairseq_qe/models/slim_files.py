@@ -18,6 +18,7 @@ from fairseq_qe.errors import InputError, MissingBackboneError
 from fairseq_qe.models import hub_files
 from fairseq_qe.models.checkpoint import STATE_KEY, check_format, read_checkpoint
 from fairseq_qe.models.spec import ModelSpec
+from fairseq_qe.models.xlmr_files import read_xlmr
 from fairseq_qe.text.lines import Path
 
 logger = logging.getLogger(__name__)
@@ -102,8 +103,13 @@ def _nearest(name: str) -> str:
 
 
 def _backbone(name: str, config: str) -> tuple[hub_files.Vocabulary, dict[str, Tensor]]:
-    files, weights = hub_files.read_encoder(_nearest(name), hub_files.parse_config(config).num_hidden_layers)
-    return files["vocabulary"], {_ENCODER + key: value for key, value in weights.items()}
+    place = _nearest(name)
+    if found := read_xlmr(place, json.loads(config)):
+        vocabulary, weights = found
+    else:
+        files, weights = hub_files.read_encoder(place, hub_files.parse_config(config).num_hidden_layers)
+        vocabulary = files["vocabulary"]
+    return vocabulary, {_ENCODER + key: value for key, value in weights.items()}
 
 
 def _pieces(tokenizer: str) -> list[str]:

@@ -20,9 +20,16 @@ class AdaptedLinear(nn.Module):
 
     @torch.no_grad()
     def merged(self) -> nn.Linear:
-        linear = nn.Linear(self.down.size(1), self.up.size(0), bias=False, device="meta")
-        linear.weight, linear.bias = nn.Parameter(self.weight.addmm(self.up, self.down)), self.bias
-        return linear
+        return linear_of(self.weight.addmm(self.up, self.down), self.bias)
+
+
+def linear_of(weight: Tensor, bias: Tensor | None) -> nn.Linear:
+    """A layer with these numbers, without the time that random ones would take to draw."""
+    linear = nn.Linear(weight.size(1), len(weight), bias=False, device="meta")
+    linear.weight = nn.Parameter(weight)
+    if bias is not None:
+        linear.bias = nn.Parameter(bias)
+    return linear
 
 
 def add_adapters(model: nn.Module, rank: int) -> None:

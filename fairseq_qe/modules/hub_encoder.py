@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fairseq_qe.modules.bert import PackedBert
 from fairseq_qe.modules.dropout import Dropout
 from fairseq_qe.modules.int8 import use_int8
 from fairseq_qe.modules.packed import PACKED_TYPES, Packing
@@ -45,6 +46,8 @@ def use_cheap_dropout(model: nn.Module, p: float) -> None:
 
 def run_encoder(model: Any, packing: Packing, embedded: Tensor, types: Tensor | None = None) -> list[Tensor]:
     """The word embeddings of the packed tokens to each layer's states: all are (tokens, width)."""
+    if isinstance(model, PackedBert):
+        return list(model(packing, embedded, types))
     inputs = {"inputs_embeds": embedded} | ({} if types is None else {"token_type_ids": types})
     if model.config.model_type not in PACKED_TYPES:
         inputs = {name: packing.unpack(values) for name, values in inputs.items()}

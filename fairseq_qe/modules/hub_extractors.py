@@ -13,7 +13,7 @@ from fairseq_qe.text.codec import Codec
 class CrossExtractor(Extractor):
     """One encoder reads the translation and then the source, as one text."""
 
-    pads = False
+    pads = shares_sources = False
 
     def __init__(self, encoder: HubEncoder, codec: Codec) -> None:
         super().__init__()

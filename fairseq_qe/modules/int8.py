@@ -32,9 +32,9 @@ class _Matrix:
         self._packed = torch.ops.onednn.qlinear_prepack(whole, None)
 
     def times(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """``x @ weight.T``, as a matrix and a factor for each of its rows."""
+        """``x @ weight.T``, as a matrix and a factor for each of its rows. It overwrites ``x``."""
         steps = torch.maximum(x.amax(-1, True), -x.amin(-1, True)).clamp_(min=_TINY) / (_ZERO - 1)
-        whole = torch.addcmul(x.new_tensor(_ZERO + 0.5), x, 1 / steps).to(torch.uint8)
+        whole = x.mul_(1 / steps).add_(_ZERO + 0.5).to(torch.uint8)
         weight = self._packed, self._steps, self._zeros
         product = torch.ops.onednn.qlinear_pointwise(
             whole, 1.0, _ZERO, *weight, None, 1.0, 0, torch.float32, "none", [], ""
@@ -84,7 +84,7 @@ class _Product(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        product, steps = ctx.layer._transposed.times(gradient.contiguous())
+        product, steps = ctx.layer._transposed.times(gradient.clone(memory_format=torch.contiguous_format))
         return product.mul_(steps), None
 
 

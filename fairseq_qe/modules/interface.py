@@ -89,12 +89,13 @@ class Extractor(nn.Module):
         codecs: The source's and the translation's.
         mt_columns: The width of each named block of the translation's features, in order.
         pads: Whether padding costs it time, so that a training batch should hold lines of one length.
+        shares_sources: Whether it reads a source once for all its translations in a batch.
     """
 
     codecs: Sequence[Codec]
     src_width: int
     mt_columns: Mapping[str, int]
-    pads = True
+    pads = shares_sources = True
 
 
 class Estimator(nn.Module):

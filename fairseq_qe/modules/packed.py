@@ -39,26 +39,30 @@ class Packing:
         """A row's padding repeats its last token."""
         return packed.index_select(0, self._tokens).unflatten(0, self.mask.shape)
 
+    def attend(self, *parts: Tensor, scale: float | None = None, is_causal: bool = False) -> Tensor:
+        """Attention within each row. The query, key, value and result are (tokens, heads, width).
+
+        It has no dropout, with which a CPU could not use the fused kernel.
+        """
+        if parts[0].is_cpu:  # There a call costs less than padding does.
+            sizes, results = [rows * length for rows, length in self.runs], []
+            for shape, *run in zip(self.runs, *(x.split(sizes) for x in parts), strict=True):
+                query, key, value = (x.unflatten(0, shape).transpose(1, 2) for x in run)
+                found = attend(query, key, value, None, scale=scale, is_causal=is_causal)
+                results.append(found.transpose(1, 2).flatten(0, 1))
+            return torch.cat(results)
+        query, key, value = (self.unpack(x).transpose(1, 2) for x in parts)
+        mask = self.mask[:, None, None]
+        if is_causal:
+            mask = (
+                mask & torch.ones(mask.size(-1), mask.size(-1), dtype=torch.bool, device=mask.device).tril()
+            )
+        return self.pack(attend(query, key, value, mask, scale=scale).transpose(1, 2))
+
 
 def packed_attention(
     module: nn.Module, *inputs: Any, packing: Packing, scaling: float | None = None, **_: Any
 ) -> tuple[Tensor, None]:
-    """Query, key and value, each (1, heads, tokens, width), to (1, tokens, heads, width).
-
-    It has no dropout, with which a CPU could not use the fused kernel.
-    """
+    """For transformers: its three inputs, each (1, heads, tokens, width), to (1, tokens, heads, width)."""
     parts = [x.squeeze(0).transpose(0, 1) for x in inputs[:3]]
-    is_causal = getattr(module, "is_causal", False)
-    if parts[0].is_cpu:  # There a call costs less than padding does.
-        sizes, results = [rows * length for rows, length in packing.runs], []
-        for shape, *run in zip(packing.runs, *(x.split(sizes) for x in parts), strict=True):
-            query, key, value = (x.unflatten(0, shape).transpose(1, 2) for x in run)
-            found = attend(query, key, value, None, scale=scaling, is_causal=is_causal)
-            results.append(found.transpose(1, 2).flatten(0, 1))
-        return torch.cat(results)[None], None
-    query, key, value = (packing.unpack(x).transpose(1, 2) for x in parts)
-    mask = packing.mask[:, None, None]
-    if is_causal:
-        mask = mask & torch.ones(mask.size(-1), mask.size(-1), dtype=torch.bool, device=mask.device).tril()
-    found = attend(query, key, value, mask, scale=scaling)
-    return packing.pack(found.transpose(1, 2))[None], None
+    return packing.attend(*parts, scale=scaling, is_causal=getattr(module, "is_causal", False))[None], None

@@ -49,7 +49,7 @@ class QEFVExtractor(Extractor):
             # State t predicts place t + 1, and has read place t.
             blocks = {"pre": _shift(pre)}
             if "mismatch" in self.blocks:
-                blocks["mismatch"] = _shift(_mismatch(pre, reading.states, reading.output_matrix, real))
+                blocks["mismatch"] = _shift(_mismatch(pre, reading, real))
             if "post" in self.blocks:
                 # Nothing has read the end of the sentence: what stands there is a padding token's state.
                 ends = (mt["lengths"] + 1).view(-1, 1, 1).expand(-1, 1, pre.size(-1))
@@ -70,12 +70,18 @@ def _shift(x: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def _mismatch(pre: Tensor, states: Tensor, output_matrix: Tensor, real: Tensor) -> Tensor:
+def _mismatch(pre: Tensor, reading: Any, real: Tensor) -> Tensor:
     """The token's logit, the best logit, their difference, its log-probability, the entropy, and whether
     it is the best. The last is smooth, so that rounding cannot flip it."""
     logit = pre.sum(dim=-1, dtype=torch.float32)
     statistics = logit.new_zeros(*logit.shape, 3)
-    statistics[real] = distribution_statistics(states[real], output_matrix)
+    states = reading.states[real]
+    if reading.shared is None:
+        statistics[real] = distribution_statistics(states, reading.output_matrix)
+    else:
+        kinds, which = reading.shared[real].unique(return_inverse=True)
+        distinct = states.new_empty(len(kinds), states.size(1)).index_copy_(0, which, states)
+        statistics[real] = distribution_statistics(distinct, reading.output_matrix)[which]
     best, log_normaliser, entropy = statistics.unbind(-1)
     shortfall = (best - logit).clamp(min=0)
     in_nats = torch.stack([logit, best, shortfall, logit - log_normaliser, entropy], dim=-1) / _NATS

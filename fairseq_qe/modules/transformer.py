@@ -101,6 +101,11 @@ class _Attention(MultiheadAttention):
         return self.out_proj(context.permute(2, 0, 1, 3).flatten(2)), None
 
 
+def _future_mask(x: Tensor) -> Tensor:
+    """fairseq keeps its mask in the decoder, where two threads would overwrite each other's."""
+    return x.new_full((len(x), len(x)), -torch.inf).triu_(1)
+
+
 def speed_up(model: nn.Module) -> None:
     """Give a fairseq Transformer the faster dropout and attention. Its weights keep their names."""
     for module in model.modules():
@@ -108,3 +113,5 @@ def speed_up(model: nn.Module) -> None:
             module.__class__ = _Dropout
         elif type(module) is MultiheadAttention and module.bias_k is None and not module.add_zero_attn:
             module.__class__ = _Attention
+        elif isinstance(module, TransformerDecoderBase):
+            module.buffered_future_mask = _future_mask

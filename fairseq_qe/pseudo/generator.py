@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from fairseq_qe.data.batch import padded_runs
 from fairseq_qe.errors import InputError
 from fairseq_qe.models.hub_files import MASKED_LM, build_model, max_positions, read_model, read_vocabulary
 from fairseq_qe.modules.devices import BATCH_TOKENS, find_device
@@ -39,7 +40,7 @@ class Generator:
                 if here := [place - start + 1 for place in row_places if start <= place < start + size]:
                     parts.append([self.frame.start, *row[start : start + size], self.frame.end])
                     wanted.append(here)
-        for batch in _batches(list(map(len, parts)), BATCH_TOKENS[self.device.type]):
+        for batch in padded_runs(list(map(len, parts)), BATCH_TOKENS[self.device.type]):
             states = self._states(parts[batch], wanted[batch])
             for some in states.split(_PLACES_AT_ONCE):
                 yield from word_logits(self.model, some).cpu()
@@ -52,15 +53,3 @@ class Generator:
         starts = accumulate(lengths, initial=0)
         chosen = [start + place for start, row in zip(starts, places, strict=False) for place in row]
         return run_encoder(self.model.base_model, packing, embedded)[-1][chosen]
-
-
-def _batches(lengths: Sequence[int], most: int) -> Iterator[slice]:
-    """Runs of rows that would have at most ``most`` tokens if they were padded."""
-    start = longest = 0
-    for end, length in enumerate(lengths):
-        longest = max(longest, length)
-        if longest * (end - start + 1) > most and end > start:
-            yield slice(start, end)
-            start, longest = end, length
-    if lengths:
-        yield slice(start, len(lengths))

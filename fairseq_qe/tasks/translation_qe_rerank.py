@@ -56,7 +56,7 @@ class RerankConfig(TranslationConfig):
     qe_tokenized: bool = _option("the translation model's words are the QE model's", False)
     qe_src_segmenter: str = _option("another segmenter than the QE model's")
     qe_mt_segmenter: str = _option("the same for the hypotheses")
-    qe_precision: str = _option("fp32, bf16, fp16 or int8", "fp32")
+    qe_precision: str = _option("auto, the default, or fp32, bf16, fp16 or int8")
     qe_cpu: bool = II("common.cpu")
     qe_post_process: Optional[str] = II("common_eval.post_process")
     qe_translation_models: Optional[str] = II("common_eval.path")

@@ -7,24 +7,32 @@ from unittest import mock
 
 import pytest
 import torch
+from fairseq.models import MODEL_REGISTRY
 from torch.overrides import TorchFunctionMode
 
 from fairseq_qe.criterions.predictor_loss import PredictorLoss
 from fairseq_qe.criterions.qe_loss import QELoss, QELossConfig
 from fairseq_qe.data.dataset import QEDataset
-from fairseq_qe.inference.runner import Runner
 from fairseq_qe.labels.layout import read_labelled
 from fairseq_qe.models.predictor_files import _translation_model
+from fairseq_qe.models.slim_files import read_qe_model
 from support import SYSTEMS
 
 FACTORIES = {torch.arange, torch.empty, torch.eye, torch.full, torch.linspace, torch.ones, torch.zeros}
 FACTORIES |= {torch.as_tensor, torch.tensor, torch.rand, torch.randint, torch.randn, torch.randperm}
 
 
+def trainable(path):
+    spec, weights = read_qe_model(path)
+    model = MODEL_REGISTRY[spec.model].from_spec(spec)
+    model.load_state_dict(weights)
+    return model.train()
+
+
 @pytest.fixture(params=["translation", "qe_predictor", *SYSTEMS])
 def step(request, trained, checkpoints, corpus):
     """A model, and a function from it to its training loss."""
-    model = Runner(trained.path, "cpu", "fp32").model.train()
+    model = trainable(trained.path)
     dictionary = model.extractor.predictor.decoder.dictionary
     task = SimpleNamespace(cfg=SimpleNamespace(cpu_bf16=True), target_dictionary=dictionary)
     source, target = torch.tensor([[5, 6, 7, 2], [1, 1, 8, 2]]), torch.tensor([[9, 10, 2], [11, 2, 1]])
@@ -35,7 +43,7 @@ def step(request, trained, checkpoints, corpus):
     if request.param == "qe_predictor":
         sample = {"net_input": {"src_tokens": source}, "target": target, "ntokens": 5}
         return model.extractor.predictor, lambda m: PredictorLoss(task, 0.1)(m, sample)[0]
-    model = Runner(checkpoints[request.param], "cpu", "fp32").model.train()
+    model = trainable(checkpoints[request.param])
     lines = list(read_labelled(str(corpus.qe / "dev")))[:3]
     lines[0].mt, lines[0].src, lines[0].tags = lines[0].mt * 40, lines[0].src * 40, {}
     lines[1].mt, lines[1].tags = [], {}

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_qe.data.batch import batches_by_size, collate
+from fairseq_qe.data.batch import collate
+from fairseq_qe.data.sized import SizedDataset
 from fairseq_qe.data.windows import Example
 from fairseq_qe.text.codec import Encoded
 
@@ -58,6 +59,6 @@ def test_a_shared_source_is_encoded_once():
 def test_batches_hold_each_line_once_within_the_budget(lines, budget):
     examples = [Example.encode(words, words, CODECS) for words in lines]
     sizes = np.array([example.size for example in examples], np.int64)
-    batches = batches_by_size(sizes.argsort(), sizes, budget)
+    batches = SizedDataset(sizes, False, True).batch_by_size(sizes.argsort(), budget)
     assert sorted(index for batch in batches for index in batch) == list(range(len(lines)))
     assert all(len(b) == 1 or len(b) * max(examples[i].size for i in b) <= budget for b in batches)

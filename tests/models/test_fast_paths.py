@@ -1,0 +1,162 @@
+"""Scoring's short cuts give what the plain model gives."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+from unittest import mock
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoModel
+
+import fairseq_qe
+from encoders import FAMILIES
+from fairseq_qe import InputError
+from fairseq_qe.data.batch import collate
+from fairseq_qe.data.windows import Example
+from fairseq_qe.inference.batching import plan_batches
+from fairseq_qe.models import hub_files, xlmr_files
+from fairseq_qe.modules.bert import PackedBert, is_plain_bert
+from fairseq_qe.modules.packed import Packing
+from fairseq_qe.modules.precision import PRECISION_VARIABLE, choose_precision
+from fairseq_qe.modules.prefix_tree import prefix_trees
+from fairseq_qe.text.codec import Encoded
+from support import numbers
+
+BERTS = ["bert", "electra", "electra-generator", "xlm-roberta", "camembert", "roberta"]
+# Few symbols, so that sources recur and translations begin or end alike.
+BEAMS = st.lists(
+    st.tuples(st.lists(st.integers(5, 6), min_size=1, max_size=2), st.lists(st.integers(5, 7), max_size=6)),
+    min_size=1,
+    max_size=8,
+)
+
+
+def examples(lines):
+    return [Example(*(Encoded(ids, [1] * len(ids)) for ids in line)) for line in lines]
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_our_bert_has_the_states_of_transformers(encoders, name):
+    files, weights = hub_files.read_encoder(str(encoders / name), None)
+    settings = json.loads(files["config"])
+    assert is_plain_bert(settings) == (name in BERTS)
+    if name not in BERTS:
+        return
+    model, reference = PackedBert(settings), AutoModel.from_pretrained(encoders / name).eval()
+    model.load_state_dict(weights)
+    model.fuse()
+    rows = [torch.arange(5, 9), torch.arange(20, 24), torch.arange(7, 16)]
+    types = [(row > 7).long() * (settings["type_vocab_size"] > 1) for row in rows]
+    packing = Packing(torch.tensor(list(map(len, rows))), 9)
+    found = model(packing, model.get_input_embeddings()(torch.cat(rows)), torch.cat(types))
+    expected = [
+        reference(row[None], token_type_ids=kinds[None], output_hidden_states=True).hidden_states[1:]
+        for row, kinds in zip(rows, types, strict=True)
+    ]
+    for ours, theirs in zip(found, zip(*expected, strict=True), strict=True):
+        torch.testing.assert_close(ours, torch.cat(theirs, dim=1)[0], atol=1e-5, rtol=0)
+
+
+def test_only_the_known_tokeniser_is_read_without_transformers(encoders, monkeypatch):
+    folder = encoders / "xlm-roberta"
+    files, expected = hub_files.read_encoder(str(folder), None)
+    assert xlmr_files.read_xlmr(str(folder), json.loads(files["config"])) is None
+    digest = hashlib.sha256((folder / "tokenizer.json").read_bytes()).hexdigest()
+    monkeypatch.setattr(xlmr_files, "TOKENIZER_SHA256", digest)
+    vocabulary, weights = xlmr_files.read_xlmr(str(folder), json.loads(files["config"]))
+    torch.testing.assert_close(weights, dict(expected), atol=0, rtol=0)
+    assert vocabulary["frame"] == files["vocabulary"]["frame"]
+
+
+def test_an_encoder_scores_without_importing_fairseq_or_transformers(checkpoints):
+    code = (
+        "import sys, fairseq_qe; fairseq_qe.load(sys.argv[1]).score(['two dogs'], ['zwei Hunde']);"
+        "sys.exit(str({'fairseq', 'transformers'} & sys.modules.keys()).removeprefix('set()') or None)"
+    )
+    assert subprocess.run([sys.executable, "-c", code, checkpoints["qe_cross_encoder"]]).returncode == 0
+
+
+@given(BEAMS)
+def test_a_beam_has_the_features_of_its_lines_alone(model, lines):
+    extractor = model.ensemble.runners[0].model.extractor
+    with torch.no_grad():
+        together = extractor(collate(examples(lines))["parts"][0]).mt
+        for found, line in zip(together, examples(lines), strict=True):
+            (alone,) = extractor(collate([line])["parts"][0]).mt
+            torch.testing.assert_close(found[: len(alone)], alone, atol=1e-4, rtol=0)
+
+
+def test_a_shared_prefix_is_read_once_for_each_source():
+    rows = torch.tensor([[2, 5, 6, 7], [2, 5, 6, 8], [2, 5, 1, 1], [2, 5, 6, 7]])
+    trees = prefix_trees(rows, torch.tensor([0, 0, 0, 1]), pad=1)
+    assert trees.tokens.tolist() == [[2, 5, 6, 7, 8], [2, 5, 6, 7, 1]]
+    assert trees.depths[0].tolist() == [0, 1, 2, 3, 3]
+    assert trees.mask[0, 0, 4].isfinite().tolist() == [True, True, True, False, True]
+
+
+@given(BEAMS)
+def test_batches_have_each_line_once_and_keep_a_source_together(model, lines):
+    with mock.patch("fairseq_qe.inference.batching._CPU_STATES", 600):
+        batches = plan_batches(
+            examples(lines), model.ensemble.runners[0].model.extractor, torch.device("cpu")
+        )
+    order = [index for batch in batches for index in batch]
+    assert sorted(order) == list(range(len(lines)))
+    sources = [lines[index][0] for index in order]
+    assert sources == sorted(sources, key=sources.index)
+
+
+def test_threads_give_the_same_scores_and_leave_torch_as_it_was(system, corpus):
+    expected, before = system.model.score(corpus.src, corpus.mt), torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        with mock.patch("fairseq_qe.inference.batching._CPU_STATES", 2000):
+            found = system.model.score(corpus.src, corpus.mt)
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)
+    for one, other in zip(found, expected, strict=True):
+        np.testing.assert_allclose(numbers(one), numbers(other), atol=1e-4)
+
+
+def test_a_loaded_model_outlives_its_file(system, corpus, tmp_path):
+    path = shutil.copy(system.path, tmp_path / "model.pt")
+    model = fairseq_qe.load(path, device="cpu")
+    with open(path, "r+b") as file:
+        file.write(bytes(path.stat().st_size))
+    found, expected = (m.score(corpus.src[:1], corpus.mt[:1])[0] for m in (model, system.model))
+    assert found.to_json() == expected.to_json()
+
+
+@pytest.mark.parametrize(
+    ("native", "variable", "given", "chosen"),
+    [
+        (False, "", None, "fp32"),
+        (True, "", None, "bf16"),
+        (True, "fp32", None, "fp32"),
+        (True, "fp32", "auto", "bf16"),
+        (False, "", "bf16", "bf16"),
+    ],
+)
+def test_the_default_is_bf16_only_where_it_is_native(monkeypatch, native, variable, given, chosen):
+    monkeypatch.setenv(PRECISION_VARIABLE, variable)
+    monkeypatch.setattr("fairseq_qe.modules.precision.cpu_has_bf16", lambda: native)
+    assert choose_precision("cpu", given)[1] == chosen
+
+
+def test_an_unknown_precision_names_where_it_came_from(monkeypatch):
+    monkeypatch.setenv(PRECISION_VARIABLE, "half")
+    with pytest.raises(InputError, match=f"{PRECISION_VARIABLE} 'half'"):
+        choose_precision("cpu", None)
+
+
+def test_the_heads_stay_in_fp32(system):
+    network = fairseq_qe.load(system.path, device="cpu", precision="bf16").ensemble.runners[0].model
+    assert {weight.dtype for weight in network.estimator.parameters()} == {torch.float32}
+    assert torch.bfloat16 in {weight.dtype for weight in network.extractor.parameters()}
