@@ -6,11 +6,12 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
-from fairseq_qe.compat import batches, checkpoints
+from fairseq_qe.compat import batches, checkpoints, distributed
 
 batches.keep_last_batch()
 checkpoints.allow_fairseq_types()
 checkpoints.copy_atomically()
+distributed.mend_workers()
 
 for _name in ("models", "criterions", "optim", "tasks"):
     _package = import_module(f"fairseq_qe.{_name}")

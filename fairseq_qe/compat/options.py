@@ -14,10 +14,11 @@ def set_defaults(args: Namespace, **defaults: Any) -> None:
 
 
 def choose_by_default(parser: ArgumentParser, **choices: str) -> None:
-    """Let a task set the default ``criterion`` or ``optimizer``.
+    """A task's defaults: its ``criterion`` or ``optimizer``, and how workers share their gradients.
 
     fairseq adds the options of whichever one its first pass found, which is before the task is asked.
     """
-    parser.set_defaults(**choices)
+    # torch's own wrapper fails when the loss does not reach a parameter, as with some --outputs.
+    parser.set_defaults(ddp_backend="legacy_ddp", **choices)
     for registry, name in choices.items():
         REGISTRIES[registry]["registry"][name].add_args(parser)

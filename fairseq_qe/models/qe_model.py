@@ -41,7 +41,7 @@ class QEModel(QENetwork, BaseFairseqModel):
                 module.eval()
         return self
 
-    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, **_: Any) -> Any:
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, *_: Any, **__: Any) -> Any:
         """Skips fairseq's upgrades of old Transformers, which a QE checkpoint has been through."""
         if self.may_change_heads:
             own = {f"estimator.{name}": value for name, value in self.estimator.state_dict().items()}

@@ -10,21 +10,8 @@ from transformers import AutoModelForMaskedLM
 import fairseq_qe
 from fairseq_qe.models.checkpoint import read_checkpoint
 from fairseq_qe.pseudo.generator import Generator
-from support import (
-    ALBERT,
-    ELECTRA,
-    GRU,
-    QE,
-    SYSTEMS,
-    TINY,
-    fairseq,
-    lines,
-    logged,
-    numbers,
-    on_encoders,
-    on_gru,
-    train,
-)
+from support import fairseq, lines, logged, numbers, train
+from tasks import TASKS, task_options
 
 NEEDS_GPU = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 MODES = [
@@ -36,37 +23,9 @@ MODES = [
 
 
 @pytest.mark.parametrize(("device", "flags"), MODES)
-@pytest.mark.parametrize(
-    "task",
-    ["translation", "states", "qe_predictor", "gru", "electra_pretraining", "albert_pretraining", *SYSTEMS],
-)
+@pytest.mark.parametrize("task", TASKS)
 def test_training_resumes_and_follows_fp32(corpus, predictor, gru, encoders, tmp_path, task, device, flags):
-    data, cpu = corpus.bin, device == "cpu"
-    options = f"--task {task} --arch transformer_dlcl_small {TINY} --dropout 0 --optimizer qe_adam"
-    if task == "qe_predictor_estimator":
-        data = corpus.qe
-        options = f"{QE} --langs en-de --predictor {predictor} --predictor-lr 3e-4"
-        options += " --predictor-dropout 0 --estimator-dropout 0"
-    elif task == "gru":
-        task, options = "qe_predictor", f"--task qe_predictor {GRU} --dropout 0"
-    elif task in ("qe_unqe", "qe_ccnn"):
-        data, options = corpus.qe, f"{on_gru(task, gru, encoders)} --estimator-dropout 0"
-        options += " --predictor-dropout 0" if task == "qe_unqe" else f" --feature-cache {tmp_path}/cache"
-    elif task in SYSTEMS:
-        data, options = corpus.qe, f"{on_encoders(task, encoders)} --dropout 0"
-    elif task == "electra_pretraining":
-        data, options = corpus.folder / "parallel", f"{ELECTRA} --dropout 0"
-    elif task == "albert_pretraining":
-        data, options = (
-            corpus.folder / "parallel",
-            f"{ALBERT} --lang de --vocabulary-size 200 --batch-size 16",
-        )
-    elif task == "states":
-        task, options = (
-            "translation",
-            f"--arch transformer_albert_small {TINY} --dropout 0 --optimizer qe_adam",
-        )
-        options += f" --criterion qe_translation_loss --albert {encoders}/albert --albert-states"
+    (data, options), cpu = task_options(task, corpus, predictor, gru, encoders, tmp_path), device == "cpu"
     full = logged(train(data, tmp_path / "fp32", f"{options} --max-update 8", cpu))
     start = logged(train(data, tmp_path / "half", f"{options} {flags} --max-update 4", cpu))
     half = logged(train(data, tmp_path / "half", f"{options} {flags} --max-update 8", cpu))
@@ -75,10 +34,11 @@ def test_training_resumes_and_follows_fp32(corpus, predictor, gru, encoders, tmp
 
     paths = [tmp_path / name / "checkpoint_last.pt" for name in ("fp32", "half")]
     assert read_checkpoint(paths[1])["optimizer_history"][-1]["num_updates"] == 8
-    if task in SYSTEMS:
+    if data == corpus.qe:
         scores = [fairseq_qe.load(path, device=device).score(corpus.src, corpus.mt) for path in paths]
         np.testing.assert_allclose(*(np.concatenate(list(map(numbers, s))) for s in scores), atol=0.05)
-    elif not task.endswith("pretraining"):
+    elif data == corpus.bin:
+        task = "qe_predictor" if "qe_predictor" in options else "translation"
         options = f"{data} --task {task} --path {paths[1]} --gen-subset valid --beam 2 --max-len-b 5 --fp16"
         assert sum(line.startswith("H-") for line in fairseq("generate", options, cpu)) == len(corpus.src)
 
