@@ -16,9 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--pe", required=True, metavar="FILE", help="their post-edits, line for line")
     parser.add_argument("-o", "--out", required=True, metavar="PREFIX", help="of PREFIX.hter and PREFIX.tags")
+    options.add_jobs(parser)
     options.add_encoding(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    lines = write_labels(args.mt, args.pe, args.out, args.encoding)
+    lines = write_labels(args.mt, args.pe, args.out, args.encoding, args.jobs)
     logger.info(f"wrote {lines:,} line{'s' * (lines != 1)} to {args.out}.hter and {args.out}.tags")

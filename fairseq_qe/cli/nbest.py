@@ -18,7 +18,7 @@ from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.output import open_outputs
 from fairseq_qe.text.scripts import ScriptCheck
 from fairseq_qe.text.segmenters import check_segmenter, default_segmenter
-from fairseq_qe.text.workers import Workers, usable_cores
+from fairseq_qe.text.workers import Workers
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--error", choices=list(ERRORS), default="ter", help="PREFIX.hter holds TER (default), or 1 - chrF")
     add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
     options.add_segmenters(parser, "by language")
-    add("--jobs", type=options.positive_int, default=usable_cores(), metavar="N", help="default: every core")
+    options.add_jobs(parser)
     options.add_encoding(parser)
 
 

@@ -6,6 +6,7 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.labels.layout import parse_number
 from fairseq_qe.text.segmenters import SEGMENTER_NAMES
 from fairseq_qe.text.shards import Shard
+from fairseq_qe.text.workers import usable_cores
 
 
 def positive_int(text: str) -> int:
@@ -43,6 +44,12 @@ def share(text: str) -> float:
 def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--device", default="auto", help="cpu, cuda or cuda:N (default: a GPU if there is one)"
+    )
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs", type=positive_int, default=usable_cores(), metavar="N", help="default: all cores"
     )
 
 

@@ -10,7 +10,6 @@ from fairseq_qe.pseudo.pipeline import Settings, write_pseudo
 from fairseq_qe.pseudo.profile import profile_table
 from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.segmenters import check_segmenter, default_segmenter
-from fairseq_qe.text.workers import usable_cores
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--gross-kinds", nargs="+", choices=GROSS_ERRORS, default=list(GROSS_ERRORS), help="default: all")
     add("--copies", type=options.positive_int, default=1, metavar="N", help="lines to make of each line")
     add("--seed", type=options.whole_number, default=1, metavar="N", help="default: 1")
-    add("--jobs", type=options.positive_int, default=usable_cores(), metavar="N", help="default: all cores")
+    options.add_jobs(parser)
     add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
     options.add_segmenters(parser, "by language")
     options.add_shards(parser)

@@ -2,7 +2,6 @@
 
 import argparse
 from functools import partial
-from itertools import chain, islice
 
 from fairseq_qe.cli import options
 from fairseq_qe.text.languages import check_language
@@ -10,9 +9,8 @@ from fairseq_qe.text.lines import read_lines
 from fairseq_qe.text.normalisation import normaliser
 from fairseq_qe.text.output import open_outputs
 from fairseq_qe.text.segmenters import SEGMENTER_NAMES, default_segmenter, load_segmenter
-from fairseq_qe.text.workers import Workers, in_chunks, usable_cores
+from fairseq_qe.text.workers import Workers, in_chunks
 
-# Workers take a second to start, so the first chunks, which are all of a small file, go without them.
 _CHUNK_LINES, _CHUNKS_ALONE = 200, 10
 
 
@@ -21,9 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--lang", required=True, help="language code, such as en or zh")
     parser.add_argument("--segmenter", help=f"{SEGMENTER_NAMES} (default: by language)")
     parser.add_argument("--normalise", action="store_true", help="first spell the text as clean does")
-    parser.add_argument(
-        "--jobs", type=options.positive_int, default=usable_cores(), metavar="N", help="default: all cores"
-    )
+    options.add_jobs(parser)
     options.add_out(parser)
     options.add_encoding(parser)
 
@@ -35,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
     cut = partial(_cut, name, language, args.normalise)
     chunks = in_chunks(read_lines(args.file, args.encoding), _CHUNK_LINES)
     with open_outputs([args.out], inputs=[args.file]) as (out,), Workers(args.jobs) as workers:
-        out.writelines(chain(map(cut, islice(chunks, _CHUNKS_ALONE)), workers.map(cut, chunks)))
+        out.writelines(workers.map(cut, chunks, _CHUNKS_ALONE))
 
 
 def _cut(name: str, language: str, normalise: bool, lines: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from tqdm import tqdm
 
@@ -11,6 +12,9 @@ from fairseq_qe.labels.post_edits import check_words, edit_tags, hter
 from fairseq_qe.text.lines import Path, can_reread, display_name, read_aligned
 from fairseq_qe.text.output import open_outputs
 from fairseq_qe.text.scripts import checked_words
+from fairseq_qe.text.workers import Workers, in_chunks
+
+_CHUNK_LINES = 100
 
 
 def prefixed(prefix: str, suffixes: Sequence[str]) -> list[str]:
@@ -19,17 +23,22 @@ def prefixed(prefix: str, suffixes: Sequence[str]) -> list[str]:
     return [f"{prefix}.{suffix}" for suffix in suffixes]
 
 
-def write_labels(mt: Path, post_edits: Path, prefix: str, encoding: str = "utf-8") -> int:
+def write_labels(mt: Path, post_edits: Path, prefix: str, encoding: str = "utf-8", jobs: int = 1) -> int:
     """Write ``PREFIX.hter`` and ``PREFIX.tags`` from tokenised text, and return their number of lines."""
     paths, done = [mt, post_edits], 0
-    with open_outputs(prefixed(prefix, ["hter", "tags"]), inputs=paths) as (scores, tags):
+    with open_outputs(prefixed(prefix, ["hter", "tags"]), inputs=paths) as files, Workers(jobs) as workers:
         # Reading costs next to nothing beside TER, so a fault on the last line shows at once.
         total = sum(1 for _ in read_words(paths, encoding)) if can_reread(paths) else None
-        for pair in tqdm(read_words(paths, encoding), total=total, unit=" lines", disable=None, leave=False):
-            scores.write(f"{hter(*pair):.6f}\n")
-            tags.write(format_tags(*edit_tags(*pair)) + "\n")
+        chunks = workers.map(_label, in_chunks(read_words(paths, encoding), _CHUNK_LINES), alone=2)
+        for row in tqdm(chain.from_iterable(chunks), total=total, unit=" lines", disable=None, leave=False):
+            for file, cell in zip(files, row, strict=True):
+                file.write(cell + "\n")
             done += 1
     return done
+
+
+def _label(pairs: Sequence[Sequence[list[str]]]) -> list[tuple[str, str]]:
+    return [(f"{hter(*pair):.6f}", format_tags(*edit_tags(*pair))) for pair in pairs]
 
 
 def read_words(paths: Sequence[Path], encoding: str) -> Iterator[list[list[str]]]:

@@ -39,8 +39,13 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        """Unlike an executor's ``map``, it reads only a little ahead."""
+    def map(self, function: Callable[[T], R], items: Iterable[T], alone: int = 0) -> Iterator[R]:
+        """Unlike an executor's ``map``, it reads only a little ahead.
+
+        Workers take a second to start, so the first ``alone`` items, all of a small file, go without them.
+        """
+        items = iter(items)
+        yield from map(function, islice(items, alone))
         if not self._pool:
             yield from map(function, items)
             return

@@ -122,3 +122,10 @@ def test_ctrl_c_keeps_both_earlier_files(monkeypatch):
     monkeypatch.setattr(writer, "edit_tags", interrupt)
     assert label("a", "b") == 130
     assert written() == LABELS and len(os.listdir()) == 4
+
+
+def test_workers_keep_the_lines_in_order():
+    assert label(MT * 130, PE * 130, "--jobs", "2") == 0
+    assert tuple(Path(f"dev.{kind}").read_text() for kind in ("hter", "tags")) == tuple(
+        x * 130 for x in LABELS
+    )
