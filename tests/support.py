@@ -9,6 +9,8 @@ from importlib import import_module
 from unittest import mock
 
 import numpy as np
+import pytest
+import torch
 
 from fairseq_qe.demo.steps import user_dir
 
@@ -29,6 +31,7 @@ ALBERT = (
 )
 GRU = "--arch attention_gru --embed-dim 12 --hidden-dim 16 --readout-dim 20"
 SYSTEMS = ["qe_predictor_estimator", "qe_cross_encoder", "qe_electra", "qe_unqe", "qe_ccnn"]
+NEEDS_GPU = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 
 
 def on_gru(arch, predictor, encoders):

@@ -3,14 +3,16 @@
 import json
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
 import pytest
 import torch
 
+from fairseq_qe.demo.steps import user_dir
 from fairseq_qe.models.checkpoint import read_checkpoint
-from support import fairseq, lines, logged, train, write
+from support import TRAIN, fairseq, lines, logged, on_encoders, train, write
 from tasks import TASKS, task_options
 
 TWO_GPUS = [pytest.mark.cuda, pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")]
@@ -64,6 +66,16 @@ def test_two_workers_resume_and_validate_as_one_does(runs, tmp_path, name):
     else:
         one = metrics(train(data, tmp_path, f"{options} --update-freq 2 --max-update 4 --no-save", cpu))
     assert two == pytest.approx(one, abs=0.02 if name == "int8" else 2e-3)
+
+
+def test_fairseqs_own_launch_for_a_machines_gpus_starts_workers_with_the_plugin(corpus, encoders, tmp_path):
+    options = f"{corpus.qe} {TRAIN} {on_encoders('qe_cross_encoder', encoders)} --user-dir {user_dir()} --cpu"
+    options += f" --distributed-init-method file://{tmp_path}/meet --max-update 1 --save-dir {tmp_path}"
+    argv = ["train", *options.split(), "--distributed-world-size", "2"]
+    with mock.patch("torch.cuda.device_count", return_value=2), mock.patch.object(sys, "argv", argv):
+        import_module("fairseq_cli.train").cli_main()
+    saved = read_checkpoint(tmp_path / "checkpoint_last.pt")
+    assert saved["cfg"]["distributed_training"]["distributed_world_size"] == 2
 
 
 if __name__ == "__main__":

@@ -10,10 +10,9 @@ from transformers import AutoModelForMaskedLM
 import fairseq_qe
 from fairseq_qe.models.checkpoint import read_checkpoint
 from fairseq_qe.pseudo.generator import Generator
-from support import fairseq, lines, logged, numbers, train
+from support import NEEDS_GPU, fairseq, lines, logged, numbers, train
 from tasks import TASKS, task_options
 
-NEEDS_GPU = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 MODES = [
     pytest.param("cuda", "--fp16 --fp16-init-scale 4", marks=NEEDS_GPU),
     pytest.param("cuda", "--amp --amp-init-scale 4", marks=NEEDS_GPU),
@@ -50,6 +49,16 @@ def test_scores_follow_fp32_on_the_cpu(system, corpus, device, precision, tolera
     estimates = fairseq_qe.load(system.path, device=device, precision=precision).score(src, mt)
     for estimate, expected in zip(estimates, system.model.score(src, mt), strict=True):
         np.testing.assert_allclose(numbers(estimate), numbers(expected), atol=tolerance)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
+def test_a_slim_file_follows_its_checkpoint_in_the_default_precision(slim, corpus, device):
+    models = (
+        fairseq_qe.load(slim.path, device=device, precision="auto"),
+        fairseq_qe.load(slim.checkpoint, device="cpu"),
+    )
+    scores = (np.concatenate(list(map(numbers, model.score(corpus.src, corpus.mt)))) for model in models)
+    np.testing.assert_allclose(*scores, atol=0.01)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])

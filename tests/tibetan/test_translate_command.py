@@ -7,7 +7,7 @@ import pytest
 from fairseq_qe.cli.main import main
 from fairseq_qe.text.candidates import read_logs
 from fairseq_qe.text.spacing import running_text
-from support import lines, train, write
+from support import NEEDS_GPU, lines, train, write
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,9 @@ def command(tibetan, tmp_path_factory):
     return ["translate", "-m", f"{folder}/checkpoint_last.pt", "--data", str(tibetan.bin)]
 
 
-def test_raw_tibetan_becomes_plain_chinese_line_for_line(command, tibetan, tmp_path):
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
+def test_raw_tibetan_becomes_plain_chinese_line_for_line(command, tibetan, tmp_path, device):
+    command = [*command, "--device", device]
     sources, references = (lines(tibetan.folder / f"test.{lang}") for lang in ("bo", "zh"))
     respelt = "\ufeff" + sources[0].replace("༎", "་། །\r")
     source = write(tmp_path / "in", [respelt, " ", *sources])
