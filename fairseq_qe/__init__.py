@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from fairseq_qe.inference.scorer import Scorer
 
 __all__ = ["InputError", "load"]
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 
 def load(
