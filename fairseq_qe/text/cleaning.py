@@ -4,7 +4,7 @@ import hashlib
 import os
 import random
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -38,7 +38,7 @@ class Cleaner:
     normalisers: Sequence[Callable[[str], str]]
     encoding: str
     counts: Counter[str] = field(default_factory=Counter)
-    _judged: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
+    _judged: tuple[set[bytes], set[bytes]] = field(default_factory=lambda: (set(), set()))
 
     def write(
         self,
@@ -74,14 +74,15 @@ class Cleaner:
                 yield tuple(normalise(line) for normalise, line in zip(self.normalisers, row, strict=True))
 
     def _good(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
-        seen: set[int] = set()
+        # Eight bytes of each pair's hash, filed under two more. A set would take ten times the memory.
+        seen: dict[bytes, bytearray] = defaultdict(bytearray)
         for pair in pairs:
             self.counts["read"] += 1
             key = _hash("\n".join(pair))
-            if fault := "duplicate" if key in seen else self.rules.fault(pair):
+            if fault := "duplicate" if key[2:] in seen[key[:2]] else self.rules.fault(pair):
                 self.counts[fault] += 1
             else:
-                seen.add(key)
+                seen[key[:2]] += key[2:]
                 yield pair
 
     def _remember(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
@@ -145,10 +146,10 @@ class Cleaner:
         self.counts[name] = count
 
 
-def _hash(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little")
+def _hash(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=10).digest()
 
 
-def _loose_hash(line: str) -> int:
+def _loose_hash(line: str) -> bytes:
     """The same whatever the line's case, spaces and punctuation."""
     return _hash(_NOT_WORD.sub("", line).casefold())
