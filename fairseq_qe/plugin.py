@@ -11,6 +11,7 @@ from fairseq_qe.compat import batches, checkpoints, distributed
 batches.keep_last_batch()
 checkpoints.allow_fairseq_types()
 checkpoints.copy_atomically()
+checkpoints.leave_out_placeholder()
 distributed.mend_workers()
 
 for _name in ("models", "criterions", "optim", "tasks"):

@@ -42,3 +42,19 @@ def copy_atomically() -> None:
         return True
 
     PathManager.copy = staticmethod(copy)
+
+
+def leave_out_placeholder() -> None:
+    """Make a Transformer's weights the same under every fairseq.
+
+    Upstream's last release saves a meaningless ``_float_tensor`` with the positions, and later code does not.
+    """
+    from fairseq.modules import SinusoidalPositionalEmbedding
+
+    def forget(_: Any, weights: dict[str, Any], prefix: str, *__: Any) -> None:
+        for name in ("weights", "_float_tensor"):
+            weights.pop(prefix + name, None)
+
+    # The positions are computed, so nothing of them needs saving or loading.
+    SinusoidalPositionalEmbedding._save_to_state_dict = forget
+    SinusoidalPositionalEmbedding._load_from_state_dict = forget

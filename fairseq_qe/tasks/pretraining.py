@@ -38,6 +38,7 @@ class PretrainingTask(FairseqTask):
     READS_WORDS: ClassVar[bool] = False
 
     network: dict[str, Any]
+    source_dictionary = target_dictionary = None  # Upstream's last release raises an error for these.
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:

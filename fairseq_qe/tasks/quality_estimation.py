@@ -66,6 +66,7 @@ class QETaskConfig(ResumingConfig):
 @register_task("quality_estimation", dataclass=QETaskConfig)
 class QualityEstimationTask(FairseqTask):
     spec: ModelSpec
+    source_dictionary = target_dictionary = None  # Upstream's last release raises an error for these.
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:

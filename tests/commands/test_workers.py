@@ -1,6 +1,7 @@
 """Training with several workers. As a script, this file is one of them."""
 
 import json
+import os
 import subprocess
 import sys
 from importlib import import_module
@@ -41,8 +42,9 @@ def runs(request, corpus, predictor, gru, encoders, tmp_path_factory):
     (folder / "plans").write_text(json.dumps(plans))
     launch = "-m torch.distributed.run --nproc-per-node 2 --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0"
     command = [sys.executable, *launch.split(), "--local-addr", "127.0.0.1", __file__, folder]
-    with mock.patch.dict("os.environ", PYTHONPATH=str(Path(__file__).parents[1])):
-        subprocess.run(command, check=True, timeout=500)
+    subprocess.run(
+        command, check=True, timeout=500, env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    )
     logs = json.loads((folder / "logs").read_text())
     return {name: (*plan, logs[name]) for name, plan in plans.items()}
 
