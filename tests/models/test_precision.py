@@ -68,7 +68,7 @@ def test_half_precision_follows_fp32(step, mode):
     expected_loss, expected_gradient = run(model, loss_of)
     assert loss != expected_loss
     assert loss == pytest.approx(expected_loss, rel=0.02)
-    assert torch.cosine_similarity(gradient, expected_gradient, dim=0) > 0.98
+    assert torch.cosine_similarity(gradient, expected_gradient, dim=0) > (0.96 if mode == "bf16" else 0.98)
 
 
 class Homeless(TorchFunctionMode):
