@@ -18,7 +18,7 @@ from fairseq.models import ARCH_CONFIG_REGISTRY
 
 from fairseq_qe.cli.process import run_command
 from fairseq_qe.demo.steps import user_dir
-from fairseq_qe.models.transformer_albert import AlbertTransformerModel
+from fairseq_qe.plugin.translation.transformer_albert import AlbertTransformerModel
 
 STEPS = "--max-update 2 --lr 1e-5 --optimizer qe_adam --disable-validation --num-workers 0 --log-format json"
 

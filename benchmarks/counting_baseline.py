@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
 from fairseq_qe.evaluation.metrics import best_threshold, tag_histogram
-from fairseq_qe.labels.layout import LabelledLine, read_labelled
+from fairseq_qe.formats.wmt_layout import LabelledLine, read_labelled
 
 Lines = Sequence[LabelledLine]
 

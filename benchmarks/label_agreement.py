@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fairseq_qe.labels.layout import parse_number
+from fairseq_qe.formats.wmt_layout import parse_number
+from fairseq_qe.io.lines import read_aligned
 from fairseq_qe.labels.writer import write_labels
-from fairseq_qe.text.lines import read_aligned
 
 # Both sides are rounded to six decimals.
 TOLERANCE = 1.5e-6

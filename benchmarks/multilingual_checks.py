@@ -13,13 +13,13 @@ import numpy as np
 
 import fairseq_qe
 from fairseq_qe.evaluation.metrics import tag_metrics, tag_statistics
-from fairseq_qe.inference.selection import best_share
-from fairseq_qe.labels.layout import SCORES, TAGS, read_labelled
-from fairseq_qe.text.lines import read_lines
-from fairseq_qe.text.tables import Table
+from fairseq_qe.formats.tables import Table
+from fairseq_qe.formats.wmt_layout import SCORES, TAGS, read_labelled
+from fairseq_qe.io.lines import read_lines
+from fairseq_qe.scoring.selection import best_share
 
 if TYPE_CHECKING:
-    from fairseq_qe.inference.scorer import Scorer
+    from fairseq_qe.scoring.scorer import Scorer
 
 PAIRS = ("en-de", "en-zh", "ro-en", "et-en", "ne-en", "si-en", "ru-en")
 Row = dict[str, float]

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairseq_qe.cli.main import main as fairseq_qe
-from fairseq_qe.modules.precision import cpu_has_bf16, no_autocast
+from fairseq_qe.network.precision import cpu_has_bf16, no_autocast
 
 
 def widened(layer: Any, x: Tensor) -> Tensor:

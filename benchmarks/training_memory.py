@@ -14,8 +14,8 @@ import time
 from itertools import cycle, islice
 
 import fairseq_qe
-from fairseq_qe.labels.layout import data_files
-from fairseq_qe.text.lines import read_lines
+from fairseq_qe.formats.wmt_layout import data_files
+from fairseq_qe.io.lines import read_lines
 
 
 def measure(prefix: str, lines: int, options: list[str]) -> tuple[float, float]:

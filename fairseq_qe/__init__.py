@@ -11,14 +11,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from fairseq_qe import builtin
-from fairseq_qe.compat.collector import collector_paused
-from fairseq_qe.compat.user_dir import UserDirPath
 from fairseq_qe.errors import InputError
+from fairseq_qe.imports import collector_paused
+from fairseq_qe.user_dir import UserDirPath
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from fairseq_qe.inference.scorer import Scorer
+    from fairseq_qe.scoring.scorer import Scorer
 
 __all__ = ["InputError", "load"]
 __version__ = "0.5.0"
@@ -47,8 +47,8 @@ def load(
     """
     paths = [checkpoints] if isinstance(checkpoints, str | os.PathLike) else list(checkpoints)
     with collector_paused():
-        from fairseq_qe.inference.ensemble import Ensemble
-        from fairseq_qe.inference.scorer import Scorer
+        from fairseq_qe.scoring.ensemble import Ensemble
+        from fairseq_qe.scoring.scorer import Scorer
 
         return Scorer(Ensemble.load(paths, weights, device, precision), (src_segmenter, mt_segmenter))
 

@@ -8,7 +8,7 @@ from da_from_tsv import read_scores
 from script import run, write_rows
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.text.lines import read_lines, zip_aligned
+from fairseq_qe.io.lines import read_lines, zip_aligned
 
 SUFFIXES = ("src", "mt", "pe", "hter", "tags", "source_tags")
 

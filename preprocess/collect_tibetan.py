@@ -11,7 +11,7 @@ import regex
 from script import run, write_rows
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.text.lines import read_lines
+from fairseq_qe.io.lines import read_lines
 
 _JUDGED_PAIRS = 2000
 # Of the works, one in this many goes to dev, and one to test.

@@ -6,7 +6,7 @@ import sys
 
 from script import run, write_rows
 
-from fairseq_qe.text.lines import read_aligned
+from fairseq_qe.io.lines import read_aligned
 
 
 def _key(line: str) -> str:

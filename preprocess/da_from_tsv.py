@@ -6,8 +6,8 @@ import argparse
 from script import run, write_rows
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.labels.layout import parse_number
-from fairseq_qe.text.lines import Path, display_name, read_lines
+from fairseq_qe.formats.wmt_layout import parse_number
+from fairseq_qe.io.lines import Path, display_name, read_lines
 
 COLUMN = "z_mean"
 

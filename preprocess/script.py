@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.text.lines import Path
-from fairseq_qe.text.output import open_outputs
+from fairseq_qe.io.lines import Path
+from fairseq_qe.io.output import open_outputs
 
 
 def write_rows(rows: Iterable[Sequence[str]], paths: Sequence[Path], inputs: Iterable[Path] = ()) -> int:

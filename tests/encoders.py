@@ -3,7 +3,7 @@
 import torch
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 
-from fairseq_qe.text.wordpiece import SPECIAL_TOKENS, learn_wordpiece
+from fairseq_qe.tokens.wordpiece import SPECIAL_TOKENS, learn_wordpiece
 
 ANGLED = {
     "cls_token": "<s>",

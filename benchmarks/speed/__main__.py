@@ -24,7 +24,7 @@ from benchmarks.speed.timing import Timing, run
 _TIMINGS = Path("timings.json")
 _ASK_TORCH = """
 import torch
-from fairseq_qe.modules.precision import choose_precision
+from fairseq_qe.network.precision import choose_precision
 device, precision = choose_precision("auto", None)
 name = torch.cuda.get_device_name() if device.type == "cuda" else torch.backends.cpu.get_cpu_capability()
 print(f"{device.type} ({name}), {torch.get_num_threads()} threads, {precision}, torch {torch.__version__}")

@@ -7,7 +7,7 @@ from itertools import count, cycle, islice
 from pathlib import Path
 from typing import Any
 
-from fairseq_qe.text.lines import read_lines
+from fairseq_qe.io.lines import read_lines
 from fairseq_qe.text.segmenters import word_offsets
 
 BEAM = 10

@@ -1,1 +1,1 @@
-"""The fairseq-qe command: one file per subcommand."""
+"""The fairseq-qe command, and the options that its subcommands share."""

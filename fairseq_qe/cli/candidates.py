@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sacrebleu.metrics import BLEU
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.text.candidates import Candidates, read_candidate_files, read_logs
-from fairseq_qe.text.lines import count_aligned, display_name
+from fairseq_qe.formats.candidates import Candidates, read_candidate_files, read_logs
+from fairseq_qe.io.lines import count_aligned, display_name
 
 
 class Input(NamedTuple):

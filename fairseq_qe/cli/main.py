@@ -47,7 +47,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, allow_abbrev=False)
         if name in argv[:1]:
-            module = import_module(f"fairseq_qe.cli.{name.replace('-', '_')}")
+            module = import_module(f"fairseq_qe.cli.commands.{name.replace('-', '_')}")
             command.description = module.__doc__
             module.add_arguments(command)
             command.set_defaults(run=module.run)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import fairseq_qe
 from fairseq_qe import builtin
 from fairseq_qe.cli import options
-from fairseq_qe.labels.layout import SCORES, parse_weights
+from fairseq_qe.formats.wmt_layout import SCORES, parse_weights
 from fairseq_qe.text.languages import LanguagePair
 
 if TYPE_CHECKING:
-    from fairseq_qe.inference.scorer import Scorer
+    from fairseq_qe.scoring.scorer import Scorer
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

@@ -3,10 +3,10 @@
 import argparse
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.labels.layout import parse_number
+from fairseq_qe.formats.wmt_layout import parse_number
+from fairseq_qe.io.shards import Shard
+from fairseq_qe.io.workers import usable_cores
 from fairseq_qe.text.segmenters import SEGMENTER_NAMES
-from fairseq_qe.text.shards import Shard
-from fairseq_qe.text.workers import usable_cores
 
 
 def positive_int(text: str) -> int:

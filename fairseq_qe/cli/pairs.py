@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from fairseq_qe.cli import options
 from fairseq_qe.errors import InputError
-from fairseq_qe.text.lines import can_reread, display_name, read_aligned
-from fairseq_qe.text.tables import FORMATS, QUOTINGS, Table
+from fairseq_qe.formats.tables import FORMATS, QUOTINGS, Table
+from fairseq_qe.io.lines import can_reread, display_name, read_aligned
 
 
 def add_pairs(parser: argparse.ArgumentParser) -> None:

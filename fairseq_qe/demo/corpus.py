@@ -4,8 +4,8 @@ import os
 import random
 from collections.abc import Iterable, Sequence
 
-from fairseq_qe.labels.layout import format_tags
-from fairseq_qe.text.output import open_outputs
+from fairseq_qe.formats.wmt_layout import format_tags
+from fairseq_qe.io.output import open_outputs
 
 _WORDS = {
     "number": "two/zwei three/drei four/vier five/fünf six/sechs many/viele some/einige",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from fairseq_qe.labels.layout import OUTPUTS, LabelledLine
+from fairseq_qe.formats.wmt_layout import OUTPUTS, LabelledLine
 
 
 @dataclass

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.columns import Columns
-from fairseq_qe.labels.layout import labelled_files, read_files
-from fairseq_qe.text.lines import count_aligned
+from fairseq_qe.formats.wmt_layout import labelled_files, read_files
+from fairseq_qe.io.lines import count_aligned
 
 # Each output's label file, and the text file that its tags belong to.
 _FILES = {

@@ -6,8 +6,8 @@ from typing import Any
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.columns import Columns
-from fairseq_qe.labels.layout import OUTPUTS, SCORES, TAGS, LabelledLine, parse_tags
-from fairseq_qe.text.lines import MAX_LINE_CHARS, Path, display_name, read_lines
+from fairseq_qe.formats.wmt_layout import OUTPUTS, SCORES, TAGS, LabelledLine, parse_tags
+from fairseq_qe.io.lines import MAX_LINE_CHARS, Path, display_name, read_lines
 
 # Each character of the source and the MT can be a word, with its offsets, tags and probabilities.
 _MAX_JSON_CHARS = 200 * MAX_LINE_CHARS

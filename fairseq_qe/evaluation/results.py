@@ -17,7 +17,7 @@ from fairseq_qe.evaluation.metrics import (
     tag_statistics,
 )
 from fairseq_qe.evaluation.significance import RESAMPLES, SEED, gain, interval, resampled_sums
-from fairseq_qe.labels.layout import SCORES
+from fairseq_qe.formats.wmt_layout import SCORES
 
 # A system's metrics, by output and then by name.
 Result = dict[str, dict[str, Any]]

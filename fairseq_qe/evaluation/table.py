@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fairseq_qe.evaluation.results import Result
-from fairseq_qe.labels.layout import SCORES
+from fairseq_qe.formats.wmt_layout import SCORES
 
 _SCORE_TITLES = {"pearson": "Pearson", "spearman": "Spearman", "mae": "MAE", "rmse": "RMSE"}
 _TAG_TITLES = {"mcc": "MCC", "f1_ok": "F1-OK", "f1_bad": "F1-BAD", "f1_mult": "F1-mult"}

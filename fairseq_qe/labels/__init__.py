@@ -1,1 +1,1 @@
-"""HTER, OK/BAD tags and WMT's file layouts. Imports neither torch nor fairseq."""
+"""HTER and OK/BAD tags, from post-edits or references."""

@@ -6,13 +6,13 @@ from itertools import chain
 
 from sacrebleu.metrics import CHRF
 
-from fairseq_qe.labels.layout import format_tags
+from fairseq_qe.checks.subword_markers import untokenized
+from fairseq_qe.formats.candidates import Candidates
+from fairseq_qe.formats.wmt_layout import format_tags
+from fairseq_qe.io.workers import Workers, in_chunks
 from fairseq_qe.labels.post_edits import MAX_WORDS, edit_tags, hter
-from fairseq_qe.text.candidates import Candidates
 from fairseq_qe.text.languages import LanguagePair
-from fairseq_qe.text.markers import untokenized
 from fairseq_qe.text.segmenters import load_segmenter
-from fairseq_qe.text.workers import Workers, in_chunks
 
 SUFFIXES = ("src", "mt", "pe", "hter", "tags")
 _SOURCES_AT_ONCE = 50

@@ -6,13 +6,13 @@ from itertools import chain
 
 from tqdm import tqdm
 
+from fairseq_qe.checks.guards import checked_words
 from fairseq_qe.errors import InputError
-from fairseq_qe.labels.layout import format_tags
+from fairseq_qe.formats.wmt_layout import format_tags
+from fairseq_qe.io.lines import Path, can_reread, display_name, read_aligned
+from fairseq_qe.io.output import open_outputs
+from fairseq_qe.io.workers import Workers, in_chunks
 from fairseq_qe.labels.post_edits import check_words, edit_tags, hter
-from fairseq_qe.text.lines import Path, can_reread, display_name, read_aligned
-from fairseq_qe.text.output import open_outputs
-from fairseq_qe.text.scripts import checked_words
-from fairseq_qe.text.workers import Workers, in_chunks
 
 _CHUNK_LINES = 100
 

@@ -7,13 +7,19 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from fairseq_qe.data.batch import padded_runs
+from fairseq_qe.checkpoints.hub_files import (
+    MASKED_LM,
+    build_model,
+    max_positions,
+    read_model,
+    read_vocabulary,
+)
 from fairseq_qe.errors import InputError
-from fairseq_qe.models.hub_files import MASKED_LM, build_model, max_positions, read_model, read_vocabulary
-from fairseq_qe.modules.devices import BATCH_TOKENS, find_device
-from fairseq_qe.modules.hub_encoder import Frame, run_encoder, word_logits
-from fairseq_qe.modules.packed import PACKED_TYPES, Packing
-from fairseq_qe.text.hub_codec import HubCodec
+from fairseq_qe.network.batch import padded_runs
+from fairseq_qe.network.devices import BATCH_TOKENS, find_device
+from fairseq_qe.network.encoders.hub_encoder import Frame, run_encoder, word_logits
+from fairseq_qe.network.encoders.packed import PACKED_TYPES, Packing
+from fairseq_qe.tokens.hub_codec import HubCodec
 
 # Logits are made for this many places at a time: 64 MB with XLM-R's vocabulary.
 _PLACES_AT_ONCE = 64

@@ -12,18 +12,18 @@ from random import Random
 
 from tqdm import tqdm
 
+from fairseq_qe.checks.guards import SAMPLE_LINES, ScriptCheck
 from fairseq_qe.errors import InputError
-from fairseq_qe.labels.layout import data_files
+from fairseq_qe.formats.wmt_layout import data_files
+from fairseq_qe.io.lines import can_reread, display_name, find_file, read_aligned
+from fairseq_qe.io.output import open_outputs
+from fairseq_qe.io.shards import Shard, chunks_with
+from fairseq_qe.io.workers import Workers, in_chunks
 from fairseq_qe.labels.writer import prefixed, read_words
 from fairseq_qe.pseudo.profile import Profile
 from fairseq_qe.pseudo.steps import SUFFIXES, Chunk, Planner, Reader, Row, label, measure
 from fairseq_qe.pseudo.text import Draft
 from fairseq_qe.text.languages import LanguagePair
-from fairseq_qe.text.lines import can_reread, display_name, find_file, read_aligned
-from fairseq_qe.text.output import open_outputs
-from fairseq_qe.text.scripts import SAMPLE_LINES, ScriptCheck
-from fairseq_qe.text.shards import Shard, chunks_with
-from fairseq_qe.text.workers import Workers, in_chunks
 
 _CHUNK_LINES = 256
 # New words are drawn from the start of the input, and from the real set.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from fairseq_qe.labels.layout import format_tags
+from fairseq_qe.formats.wmt_layout import format_tags
 from fairseq_qe.labels.post_edits import MAX_WORDS, Edits, check_words, count_edits, edit_tags
 from fairseq_qe.pseudo.gross import spoil
 from fairseq_qe.pseudo.imitation import imitate

@@ -7,11 +7,11 @@ from typing import Any
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.columns import Columns
 from fairseq_qe.evaluation.gold import read_gold
-from fairseq_qe.evaluation.marking import pieces
 from fairseq_qe.evaluation.predictions import read_records
 from fairseq_qe.evaluation.results import evaluate
-from fairseq_qe.labels.layout import SCORES, LabelledLine
-from fairseq_qe.text.lines import Path, display_name, read_lines, zip_aligned
+from fairseq_qe.formats.marked_text import pieces
+from fairseq_qe.formats.wmt_layout import SCORES, LabelledLine
+from fairseq_qe.io.lines import Path, display_name, read_lines, zip_aligned
 from fairseq_qe.text.segmenters import word_offsets
 
 MAX_LINES = 200_000

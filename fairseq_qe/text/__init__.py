@@ -1,1 +1,1 @@
-"""Lines, words and subwords. Imports neither torch nor fairseq."""
+"""Languages, scripts, normalisation and word segmenters."""

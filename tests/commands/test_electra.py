@@ -10,10 +10,10 @@ from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer, Electra
 
 import fairseq_qe
 from fairseq_qe import InputError
+from fairseq_qe.checkpoints.pretrained_files import read_pretrained
 from fairseq_qe.cli.main import main
-from fairseq_qe.data.text_dataset import TextDataset
-from fairseq_qe.models.electra import Electra, _sample
-from fairseq_qe.models.pretrained_files import read_pretrained
+from fairseq_qe.plugin.pretraining.electra import Electra, _sample
+from fairseq_qe.plugin.pretraining.text_dataset import TextDataset
 from support import ELECTRA, fairseq, lines, logged, train, write
 
 CONTINUE = "--task electra_pretraining --arch electra --lang de"

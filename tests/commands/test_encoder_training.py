@@ -11,9 +11,9 @@ import pytest
 
 import fairseq_qe
 from fairseq_qe import InputError
-from fairseq_qe.labels.layout import format_tags
-from fairseq_qe.models.checkpoint import read_checkpoint
-from fairseq_qe.models.hub_files import read_model
+from fairseq_qe.checkpoints.fairseq_files import read_checkpoint
+from fairseq_qe.checkpoints.hub_files import read_model
+from fairseq_qe.formats.wmt_layout import format_tags
 from support import fairseq, lines, logged, on_encoders, train, write
 
 TASK = "--task quality_estimation --langs en-de"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_qe.cli.main import main
-from fairseq_qe.inference.selection import best_share
+from fairseq_qe.scoring.selection import best_share
 from support import lines, write
 
 

@@ -13,7 +13,7 @@ from unittest import mock
 import pytest
 
 from fairseq_qe.cli.main import main
-from fairseq_qe.labels.layout import read_labelled
+from fairseq_qe.formats.wmt_layout import read_labelled
 from support import lines, write
 
 
@@ -78,7 +78,7 @@ def test_mistakes_are_one_line_and_lose_nothing(score, corpus, tmp_path):
 
 def test_ctrl_c_leaves_the_earlier_file(score, tmp_path):
     earlier = write(tmp_path / "out.jsonl", ["earlier"])
-    with mock.patch("fairseq_qe.inference.estimate.Estimate.to_json", side_effect=["{}", KeyboardInterrupt]):
+    with mock.patch("fairseq_qe.formats.estimate.Estimate.to_json", side_effect=["{}", KeyboardInterrupt]):
         assert score("--out", earlier)[0] == 130
     assert (list(tmp_path.iterdir()), lines(earlier)) == ([earlier], ["earlier"])
 

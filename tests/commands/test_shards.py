@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_qe.cli.main import main
+from fairseq_qe.io.shards import Shard, chunks_with
+from fairseq_qe.io.workers import in_chunks
 from fairseq_qe.pseudo.steps import SUFFIXES
-from fairseq_qe.text.shards import Shard, chunks_with
-from fairseq_qe.text.workers import in_chunks
 from support import write
 
 
@@ -31,7 +31,7 @@ def test_shards_are_even_and_have_each_line_once_in_order(total, count, size):
 def joined(corpus, tmp_path, monkeypatch):
     """The bytes of a command's outputs, with those of its shards end to end."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fairseq_qe.inference.reading._CHUNK_CHARS", 700)
+    monkeypatch.setattr("fairseq_qe.scoring.pipeline._CHUNK_CHARS", 700)
     monkeypatch.setattr("fairseq_qe.pseudo.pipeline._CHUNK_LINES", 16)
     write(tmp_path / "a", corpus.src)
     write(tmp_path / "b", corpus.mt)

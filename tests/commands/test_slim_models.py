@@ -14,11 +14,11 @@ from scipy.special import logit
 
 import fairseq_qe
 from fairseq_qe import InputError
+from fairseq_qe.checkpoints import hub_files
+from fairseq_qe.checkpoints.fairseq_files import read_checkpoint
+from fairseq_qe.checkpoints.slim_files import BACKBONE_VARIABLE
 from fairseq_qe.cli.main import main
-from fairseq_qe.models import hub_files
-from fairseq_qe.models.checkpoint import read_checkpoint
-from fairseq_qe.models.slim_files import BACKBONE_VARIABLE
-from fairseq_qe.modules.adapters import AdaptedLinear
+from fairseq_qe.network.encoders.adapters import AdaptedLinear
 from support import lines, logged, numbers, on_encoders, train
 
 START = "--task quality_estimation --arch qe_cross_encoder --langs en-de --max-update 1 --start-from"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import fairseq_qe
-from fairseq_qe.models.checkpoint import FORMAT_VERSION
+from fairseq_qe.checkpoints.fairseq_files import FORMAT_VERSION
 from support import ELECTRA, QE, lines, numbers, train
 
 FOLDERS = [Path(__file__).parents[1] / f"stored/format{n}" for n in range(1, FORMAT_VERSION + 1)]

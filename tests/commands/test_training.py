@@ -11,10 +11,10 @@ import pytest
 import torch
 
 import fairseq_qe
+from fairseq_qe.checkpoints.fairseq_files import read_checkpoint
 from fairseq_qe.cli.main import main
 from fairseq_qe.demo.steps import user_dir
 from fairseq_qe.errors import InputError
-from fairseq_qe.models.checkpoint import read_checkpoint
 from support import QE, TINY, TRAIN, fairseq, lines, logged, train, write
 
 

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
+from fairseq_qe.checkpoints.fairseq_files import read_checkpoint
 from fairseq_qe.demo.steps import user_dir
 from fairseq_qe.errors import InputError
-from fairseq_qe.models.checkpoint import read_checkpoint
 from support import TINY, fairseq, logged, train
 
 

@@ -11,8 +11,8 @@ from unittest import mock
 import pytest
 import torch
 
+from fairseq_qe.checkpoints.fairseq_files import read_checkpoint
 from fairseq_qe.demo.steps import user_dir
-from fairseq_qe.models.checkpoint import read_checkpoint
 from support import TRAIN, fairseq, lines, logged, on_encoders, train, write
 from tasks import TASKS, task_options
 

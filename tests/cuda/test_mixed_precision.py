@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModelForMaskedLM
 
 import fairseq_qe
-from fairseq_qe.models.checkpoint import read_checkpoint
+from fairseq_qe.checkpoints.fairseq_files import read_checkpoint
 from fairseq_qe.pseudo.generator import Generator
 from support import NEEDS_GPU, fairseq, lines, logged, numbers, train
 from tasks import TASKS, task_options

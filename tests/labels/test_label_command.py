@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from fairseq_qe.cli.main import main
+from fairseq_qe.formats.wmt_layout import read_labelled
 from fairseq_qe.labels import writer
-from fairseq_qe.labels.layout import read_labelled
 from fairseq_qe.labels.post_edits import MAX_WORDS
 
 MT, PE = "猫 在 睡觉\n\nleft over\n\n", "狗 在 睡觉\nmissing\n\n\n"

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sacrebleu.metrics import TER
 
-from fairseq_qe.labels.layout import format_tags
+from fairseq_qe.formats.wmt_layout import format_tags
 from fairseq_qe.labels.post_edits import edit_tags, hter
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck))

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.labels.layout import LabelledLine, format_tags, read_labelled, text_files
+from fairseq_qe.formats.wmt_layout import LabelledLine, format_tags, read_labelled, text_files
 
 OK, BAD = False, True
 

@@ -13,8 +13,8 @@ from torch import nn
 
 import fairseq_qe.plugin  # noqa: F401
 from fairseq_qe.errors import InputError
-from fairseq_qe.models.transformer_dlcl import DLCLTransformerModel
-from fairseq_qe.modules.dlcl import LayerCombiner
+from fairseq_qe.plugin.translation.dlcl import LayerCombiner
+from fairseq_qe.plugin.translation.transformer_dlcl import DLCLTransformerModel
 
 
 def build(model_class=DLCLTransformerModel, **options):

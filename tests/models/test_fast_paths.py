@@ -17,15 +17,15 @@ from transformers import AutoModel
 import fairseq_qe
 from encoders import FAMILIES
 from fairseq_qe import InputError
-from fairseq_qe.data.batch import collate
-from fairseq_qe.data.windows import Example
-from fairseq_qe.inference.batching import plan_batches
-from fairseq_qe.models import hub_files, xlmr_files
-from fairseq_qe.modules.bert import PackedBert, is_plain_bert
-from fairseq_qe.modules.packed import Packing
-from fairseq_qe.modules.precision import PRECISION_VARIABLE, choose_precision
-from fairseq_qe.modules.prefix_tree import prefix_trees
-from fairseq_qe.text.codec import Encoded
+from fairseq_qe.checkpoints import hub_files, xlmr_files
+from fairseq_qe.network.batch import collate
+from fairseq_qe.network.encoders.bert import PackedBert, is_plain_bert
+from fairseq_qe.network.encoders.packed import Packing
+from fairseq_qe.network.precision import PRECISION_VARIABLE, choose_precision
+from fairseq_qe.plugin.predictor.prefix_tree import prefix_trees
+from fairseq_qe.scoring.batching import plan_batches
+from fairseq_qe.tokens.codec import Encoded
+from fairseq_qe.tokens.windows import Example
 from support import numbers
 
 BERTS = ["bert", "electra", "electra-generator", "xlm-roberta", "camembert", "roberta"]
@@ -102,7 +102,7 @@ def test_a_shared_prefix_is_read_once_for_each_source():
 
 @given(BEAMS)
 def test_batches_have_each_line_once_and_keep_a_source_together(model, lines):
-    with mock.patch("fairseq_qe.inference.batching._CPU_STATES", 600):
+    with mock.patch("fairseq_qe.scoring.batching._CPU_STATES", 600):
         batches = plan_batches(
             examples(lines), model.ensemble.runners[0].model.extractor, torch.device("cpu")
         )
@@ -116,7 +116,7 @@ def test_threads_give_the_same_scores_and_leave_torch_as_it_was(system, corpus):
     expected, before = system.model.score(corpus.src, corpus.mt), torch.get_num_threads()
     torch.set_num_threads(2)
     try:
-        with mock.patch("fairseq_qe.inference.batching._CPU_STATES", 2000):
+        with mock.patch("fairseq_qe.scoring.batching._CPU_STATES", 2000):
             found = system.model.score(corpus.src, corpus.mt)
         assert torch.get_num_threads() == 2
     finally:
@@ -146,7 +146,7 @@ def test_a_loaded_model_outlives_its_file(system, corpus, tmp_path):
 )
 def test_the_default_is_bf16_only_where_it_is_native(monkeypatch, native, variable, given, chosen):
     monkeypatch.setenv(PRECISION_VARIABLE, variable)
-    monkeypatch.setattr("fairseq_qe.modules.precision.cpu_has_bf16", lambda: native)
+    monkeypatch.setattr("fairseq_qe.network.precision.cpu_has_bf16", lambda: native)
     assert choose_precision("cpu", given)[1] == chosen
 
 

@@ -11,19 +11,19 @@ from transformers import AutoModel, AutoTokenizer
 
 from encoders import FAMILIES
 from fairseq_qe import InputError
-from fairseq_qe.criterions.qe_loss import ranking_loss
-from fairseq_qe.data.batch import collate
-from fairseq_qe.data.dataset import QEDataset
-from fairseq_qe.data.windows import Example
-from fairseq_qe.labels.layout import LabelledLine
-from fairseq_qe.models import hub_files
-from fairseq_qe.modules.hub_encoder import Frame, HubEncoder
-from fairseq_qe.modules.hub_extractors import CrossExtractor
-from fairseq_qe.modules.linear_estimator import LinearEstimator
-from fairseq_qe.modules.word_priors import WordPriors
-from fairseq_qe.text.hub_codec import MARKS, HubCodec, MarkedCodec
+from fairseq_qe.checkpoints import hub_files
+from fairseq_qe.formats.wmt_layout import LabelledLine
+from fairseq_qe.network.batch import collate
+from fairseq_qe.network.encoders.extractors import CrossExtractor
+from fairseq_qe.network.encoders.hub_encoder import Frame, HubEncoder
+from fairseq_qe.network.estimators.linear import LinearEstimator
+from fairseq_qe.network.estimators.word_priors import WordPriors
+from fairseq_qe.plugin.qe.dataset import QEDataset
+from fairseq_qe.plugin.qe.loss import ranking_loss
 from fairseq_qe.text.spacing import spaces_before
-from fairseq_qe.text.wordpiece import learn_wordpiece
+from fairseq_qe.tokens.hub_codec import MARKS, HubCodec, MarkedCodec
+from fairseq_qe.tokens.windows import Example
+from fairseq_qe.tokens.wordpiece import learn_wordpiece
 
 PAIRS = [("two dogs see three old cars .", "zwei Hunde ."), ("dogs", "zwei alte Hunde sehen drei Autos .")]
 SCHEMES = ["bert", "xlm-roberta", "roberta", "gpt2"]

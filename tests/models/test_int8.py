@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import fairseq_qe
 from fairseq_qe import InputError
-from fairseq_qe.models.checkpoint import read_checkpoint
-from fairseq_qe.modules.adapters import AdaptedLinear
-from fairseq_qe.modules.int8 import Int8Linear
+from fairseq_qe.checkpoints.fairseq_files import read_checkpoint
+from fairseq_qe.network.encoders.adapters import AdaptedLinear
+from fairseq_qe.network.encoders.int8 import Int8Linear
 from support import logged, numbers, on_encoders, train
 
 

@@ -6,10 +6,10 @@ from torch import nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from fairseq_qe.modules.dropout import dropout
-from fairseq_qe.modules.gru_estimator import BiGRU
-from fairseq_qe.modules.sequences import length_mask, reverse
-from fairseq_qe.modules.softmax import distribution_statistics, linear_cross_entropy
+from fairseq_qe.network.dropout import dropout
+from fairseq_qe.network.estimators.gru import BiGRU
+from fairseq_qe.network.sequences import length_mask, reverse
+from fairseq_qe.plugin.translation.softmax import distribution_statistics, linear_cross_entropy
 
 LENGTHS = st.lists(st.integers(1, 6), min_size=1, max_size=4)
 

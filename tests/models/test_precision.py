@@ -10,12 +10,12 @@ import torch
 from fairseq.models import MODEL_REGISTRY
 from torch.overrides import TorchFunctionMode
 
-from fairseq_qe.criterions.predictor_loss import PredictorLoss
-from fairseq_qe.criterions.qe_loss import QELoss, QELossConfig
-from fairseq_qe.data.dataset import QEDataset
-from fairseq_qe.labels.layout import read_labelled
-from fairseq_qe.models.predictor_files import _translation_model
-from fairseq_qe.models.slim_files import read_qe_model
+from fairseq_qe.checkpoints.slim_files import read_qe_model
+from fairseq_qe.formats.wmt_layout import read_labelled
+from fairseq_qe.plugin.predictor.loss import PredictorLoss
+from fairseq_qe.plugin.predictor.model_files import _translation_model
+from fairseq_qe.plugin.qe.dataset import QEDataset
+from fairseq_qe.plugin.qe.loss import QELoss, QELossConfig
 from support import SYSTEMS
 
 FACTORIES = {torch.arange, torch.empty, torch.eye, torch.full, torch.linspace, torch.ones, torch.zeros}
@@ -53,7 +53,7 @@ def step(request, trained, checkpoints, corpus):
 
 
 def run(model, loss_of, native_bf16=False):
-    with mock.patch("fairseq_qe.modules.precision.cpu_has_bf16", return_value=native_bf16):
+    with mock.patch("fairseq_qe.network.precision.cpu_has_bf16", return_value=native_bf16):
         loss = loss_of(model)
     loss.backward()
     assert loss.dtype == torch.float32

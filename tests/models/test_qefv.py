@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from fairseq_qe.data.batch import collate
-from fairseq_qe.data.windows import Example
-from fairseq_qe.inference.runner import Runner
-from fairseq_qe.text.codec import Encoded
+from fairseq_qe.network.batch import collate
+from fairseq_qe.scoring.torch_backend import Runner
+from fairseq_qe.tokens.codec import Encoded
+from fairseq_qe.tokens.windows import Example
 
 SOURCE, TOKENS = [9, 12, 7], [10, 5, 14, 8, 6]
 

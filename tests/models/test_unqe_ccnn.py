@@ -13,9 +13,9 @@ from transformers import AutoModel, AutoTokenizer
 
 import fairseq_qe
 from fairseq_qe import InputError
-from fairseq_qe.models.checkpoint import options, read_checkpoint
-from fairseq_qe.modules.attention_gru import AttentionGRUDecoder, GRUEncoder
-from fairseq_qe.modules.ccnn_extractor import CCNNExtractor
+from fairseq_qe.checkpoints.fairseq_files import options, read_checkpoint
+from fairseq_qe.plugin.qe.systems.ccnn_extractor import CCNNExtractor
+from fairseq_qe.plugin.translation.gru_layers import AttentionGRUDecoder, GRUEncoder
 from support import GRU, QE, fairseq, lines, logged, on_gru, train
 
 ROW = st.lists(st.integers(4, 9), min_size=1, max_size=6)

@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_qe.data.batch import collate
-from fairseq_qe.data.sized import SizedDataset
-from fairseq_qe.data.windows import Example
-from fairseq_qe.text.codec import Encoded
+from fairseq_qe.network.batch import collate
+from fairseq_qe.plugin.sized_dataset import SizedDataset
+from fairseq_qe.tokens.codec import Encoded
+from fairseq_qe.tokens.windows import Example
 
 
 class Characters:

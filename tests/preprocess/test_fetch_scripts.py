@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from fairseq_qe.labels.layout import read_labelled
+from fairseq_qe.formats.wmt_layout import read_labelled
 
 SCRIPTS = Path(__file__).parents[2] / "preprocess"
 WMT20 = ("sheffieldnlp/mlqe-pe", "0c0773a203aa81235377e46177a7e5fab45b63d3")

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from fairseq_qe.cli.main import main
-from fairseq_qe.labels.layout import read_labelled
+from fairseq_qe.formats.wmt_layout import read_labelled
 from fairseq_qe.pseudo.argmax import Rewriter
 from fairseq_qe.pseudo.generator import Generator
 from fairseq_qe.pseudo.sampling import Sampler

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics.lib_ter import translation_edit_rate
 
+from fairseq_qe.io.workers import Workers
 from fairseq_qe.labels.post_edits import Edits, count_edits
 from fairseq_qe.pseudo.edits import add_edits, keep_errors, stretches
 from fairseq_qe.pseudo.gross import GROSS_ERRORS, spoil
 from fairseq_qe.pseudo.imitation import imitate
 from fairseq_qe.pseudo.profile import Profile, profile_table
 from fairseq_qe.pseudo.text import Draft, Line
-from fairseq_qe.text.workers import Workers
 
 WORDS = st.lists(st.sampled_from("abcdefg"), max_size=12)
 COUNTS = st.builds(Edits, *[st.integers(0, 4)] * 4)

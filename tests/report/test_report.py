@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
 from fairseq_qe.cli.main import main
-from fairseq_qe.evaluation.marking import bracketed, pieces
+from fairseq_qe.formats.marked_text import bracketed, pieces
 from fairseq_qe.report import content
 from fairseq_qe.text.segmenters import word_offsets
 from support import write

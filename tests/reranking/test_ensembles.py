@@ -12,11 +12,11 @@ import fairseq_qe
 from fairseq_qe import InputError
 from fairseq_qe.cli.main import main
 from fairseq_qe.evaluation.translation import Metric
-from fairseq_qe.inference.mix import best_first
-from fairseq_qe.inference.reranker import Ranking
-from fairseq_qe.inference.tune_mix import tune_mix
-from fairseq_qe.inference.tune_weights import fit_shares
-from fairseq_qe.text.candidates import Candidates
+from fairseq_qe.formats.candidates import Candidates
+from fairseq_qe.scoring.rerank.features import best_first
+from fairseq_qe.scoring.rerank.reranker import Ranking
+from fairseq_qe.scoring.rerank.tune_mix import tune_mix
+from fairseq_qe.scoring.tune_weights import fit_shares
 from support import lines, numbers, on_gru, train, write
 
 

@@ -14,7 +14,7 @@ from fairseq.tasks.translation import TranslationTask
 
 from fairseq_qe import InputError
 from fairseq_qe.cli.main import main
-from fairseq_qe.inference.runner import Runner
+from fairseq_qe.scoring.torch_backend import Runner
 from support import TINY, fairseq, lines, train, write
 
 BEAM = "--beam 4 --nbest 4 --max-len-b 14"

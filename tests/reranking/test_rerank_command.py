@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_qe import InputError
+from fairseq_qe.checks.subword_markers import check_lines, untokenized
 from fairseq_qe.cli.main import main
-from fairseq_qe.inference.mix import Mix, best_first
-from fairseq_qe.text.candidates import Candidates, read_logs
-from fairseq_qe.text.markers import check_lines, untokenized
+from fairseq_qe.formats.candidates import Candidates, read_logs
+from fairseq_qe.scoring.rerank.features import Mix, best_first
 from support import lines, write
 
 TEXT = st.text(st.characters(exclude_characters="\n\r\0", exclude_categories=["Cs"]), max_size=6)

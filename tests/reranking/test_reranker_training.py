@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 import fairseq_qe
 from fairseq_qe import InputError
 from fairseq_qe.cli.main import main
-from fairseq_qe.criterions.qe_loss import ranking_loss
-from fairseq_qe.data.dataset import QEDataset
-from fairseq_qe.data.groups import GroupedDataset
-from fairseq_qe.labels.layout import LabelledLine, read_labelled
+from fairseq_qe.formats.wmt_layout import LabelledLine, read_labelled
+from fairseq_qe.plugin.qe.dataset import QEDataset
+from fairseq_qe.plugin.qe.grouped_dataset import GroupedDataset
+from fairseq_qe.plugin.qe.loss import ranking_loss
 from support import lines, logged, on_encoders, train, write
 
 

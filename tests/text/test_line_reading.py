@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.text.lines import MAX_LINE_CHARS, count_aligned, find_file, read_aligned, read_lines
+from fairseq_qe.io.lines import MAX_LINE_CHARS, count_aligned, find_file, read_aligned, read_lines
 
 LINES = ["one two", "", "你 好"]
 CLEAN = "one two\n\n你 好\n"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.text.output import new_folder, open_outputs
+from fairseq_qe.io.output import new_folder, open_outputs
 
 SEGMENT = [sys.executable, "-m", "fairseq_qe", "segment", "--lang", "en", "--segmenter", "whitespace"]
 

@@ -2,9 +2,9 @@ from itertools import count
 
 import pytest
 
+from fairseq_qe.checks.guards import SAMPLE_LINES, ScriptCheck, checked_words
 from fairseq_qe.errors import InputError
 from fairseq_qe.text.languages import LanguagePair
-from fairseq_qe.text.scripts import SAMPLE_LINES, ScriptCheck, checked_words
 
 
 def numbered(text):

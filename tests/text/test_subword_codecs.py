@@ -5,11 +5,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from fairseq_qe.corpus.prepared_folder import CorpusOptions, subword_file, write_subword_corpus
 from fairseq_qe.errors import InputError
-from fairseq_qe.text.codec import MAX_WORD_PIECES, DictionaryCodec
-from fairseq_qe.text.corpus import CorpusOptions, subword_file, write_subword_corpus
 from fairseq_qe.text.languages import LanguagePair
-from fairseq_qe.text.subwords import CONTROL_SYMBOLS, SENTENCEPIECE, SUBWORD_NMT, SubwordModel, count_pieces
+from fairseq_qe.tokens.codec import MAX_WORD_PIECES, DictionaryCodec
+from fairseq_qe.tokens.subwords import CONTROL_SYMBOLS, SENTENCEPIECE, SUBWORD_NMT, SubwordModel, count_pieces
 
 AWKWARD = ["@@", "a@@", "@@a", "[SEP]", "😀", "\u200b", "▁", "</w>", *CONTROL_SYMBOLS]
 COUNTS = Counter(

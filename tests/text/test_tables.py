@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_qe import InputError
-from fairseq_qe.text.tables import Table
+from fairseq_qe.formats.tables import Table
 
 CELLS = st.text(st.sampled_from('a好 ",\t\n\u2028\\'), max_size=6)
 

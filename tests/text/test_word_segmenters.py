@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fairseq_qe.cli.main import main
-from fairseq_qe.text.lines import MAX_LINE_CHARS
+from fairseq_qe.io.lines import MAX_LINE_CHARS
 from fairseq_qe.text.segmenters import default_segmenter, load_segmenter, word_offsets
 
 PIECES = [

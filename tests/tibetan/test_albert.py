@@ -13,11 +13,11 @@ from fairseq.models import ARCH_CONFIG_REGISTRY
 from transformers import AlbertForPreTraining, AutoTokenizer
 
 from fairseq_qe import InputError
+from fairseq_qe.checkpoints.pretrained_files import read_pretrained
 from fairseq_qe.cli.main import main
-from fairseq_qe.criterions.translation_loss import TranslationLoss
-from fairseq_qe.models.albert import Albert
-from fairseq_qe.models.pretrained_files import read_pretrained
-from fairseq_qe.models.transformer_albert import AlbertTransformerModel
+from fairseq_qe.plugin.pretraining.albert import Albert
+from fairseq_qe.plugin.translation.loss import TranslationLoss
+from fairseq_qe.plugin.translation.transformer_albert import AlbertTransformerModel
 from support import ALBERT, TINY, fairseq, lines, logged, train, write
 
 TRANSLATION = f"--arch transformer_albert_small {TINY} --criterion qe_translation_loss --optimizer qe_adam"

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_qe.data.documents import NO_ORDER, DocumentDataset, Masking, choose_ngrams
-from fairseq_qe.text.dictionary_tokenizer import dictionary_tokenizer, symbol_pieces
-from fairseq_qe.text.hub_codec import HubCodec
-from fairseq_qe.text.subwords import SENTENCEPIECE, SUBWORD_NMT, SubwordModel, count_pieces
+from fairseq_qe.plugin.pretraining.documents import NO_ORDER, DocumentDataset, Masking, choose_ngrams
+from fairseq_qe.tokens.dictionary_tokenizer import dictionary_tokenizer, symbol_pieces
+from fairseq_qe.tokens.hub_codec import HubCodec
+from fairseq_qe.tokens.subwords import SENTENCEPIECE, SUBWORD_NMT, SubwordModel, count_pieces
 
 START, SEPARATOR, MASK, STOP = 1, 2, 3, 4
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_qe import InputError
+from fairseq_qe.checks.subword_markers import untokenized
 from fairseq_qe.cli.main import main
-from fairseq_qe.text.markers import untokenized
 from fairseq_qe.text.segmenters import load_segmenter
 from fairseq_qe.text.tibetan.features import BEGIN, END, END_CLITIC, LABELS, MIDDLE, SINGLE, SINGLE_CLITIC
 from fairseq_qe.text.tibetan.training import label_line

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from fairseq_qe.cli.main import main
-from fairseq_qe.text.candidates import read_logs
+from fairseq_qe.formats.candidates import read_logs
 from fairseq_qe.text.spacing import running_text
 from support import NEEDS_GPU, lines, train, write
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.text.lines import Path, read_lines
+from fairseq_qe.io.lines import Path, read_lines
 from fairseq_qe.text.tibetan import features
 from fairseq_qe.text.tibetan.features import BEGIN, END, END_CLITIC, LABELS, MIDDLE, SINGLE, SINGLE_CLITIC
 from fairseq_qe.text.tibetan.syllables import describe, split_syllables

@@ -1,0 +1,1 @@
+"""Every kind of model file that is read or written."""

@@ -1,0 +1,1 @@
+"""Rules, which judge one line without a model, and guards, which refuse a whole file."""

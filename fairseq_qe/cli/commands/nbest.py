@@ -1,0 +1,67 @@
+"""Label a translation model's n-best lists against their references, as data to train its reranker on.
+
+Decode text that the translation model was not trained on. Train with --group-by-source.
+"""
+
+import argparse
+import logging
+
+from tqdm import tqdm
+
+from fairseq_qe.checks.guards import ScriptCheck
+from fairseq_qe.cli import candidates, options
+from fairseq_qe.errors import InputError
+from fairseq_qe.formats.candidates import checked_head
+from fairseq_qe.io.output import open_outputs
+from fairseq_qe.io.workers import Workers
+from fairseq_qe.labels.nbest import ERRORS, SUFFIXES, Labeller
+from fairseq_qe.labels.post_edits import MAX_WORDS
+from fairseq_qe.labels.writer import prefixed
+from fairseq_qe.text.languages import LanguagePair
+from fairseq_qe.text.segmenters import check_segmenter, default_segmenter
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-l", "--langs", required=True, metavar="SRC-TGT", help="language pair, such as en-zh")
+    candidates.add_candidates(parser, "their references; a candidate is labelled against the nearest")
+    add("-o", "--out", required=True, metavar="PREFIX", help="of PREFIX.src, .mt, .pe, .hter and .tags")
+    add(
+        "--copies",
+        type=options.share,
+        default=0.05,
+        metavar="SHARE",
+        help="of sources that get themselves as a candidate (default: %(default)s)",
+    )
+    add("--error", choices=list(ERRORS), default="ter", help="PREFIX.hter holds TER (default), or 1 - chrF")
+    add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
+    options.add_segmenters(parser, "by language")
+    options.add_jobs(parser)
+    options.add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    langs = LanguagePair.parse(args.langs)
+    options.check_tokenized(args)
+    if not args.ref:
+        raise InputError("give the references to label against, as --ref")
+    segmenters = [
+        "whitespace" if args.tokenized else check_segmenter(name or default_segmenter(language))
+        for name, language in zip((args.src_segmenter, args.mt_segmenter), langs, strict=True)
+    ]
+    given = candidates.read_candidates(args)
+    groups = checked_head(given.groups, given.names, ScriptCheck(langs, given.names, args.tokenized).checked)
+    lines = sources = skipped = 0
+    with (
+        open_outputs(prefixed(args.out, SUFFIXES), inputs=given.files) as files,
+        Workers(args.jobs) as workers,
+    ):
+        labelled = Labeller(langs, segmenters, args.error).label(groups, args.copies, workers)
+        for rows in tqdm(labelled, total=given.total, unit=" lines", disable=None, leave=False):
+            for file, cells in zip(files, zip(*rows, strict=True), strict=False):
+                file.writelines(f"{cell}\n" for cell in cells)
+            lines, sources, skipped = lines + len(rows), sources + bool(rows), skipped + (not rows)
+    left_out = f"; left out {skipped:,} that are empty or over {MAX_WORDS} words" * bool(skipped)
+    logger.info(f"wrote {lines:,} candidates of {sources:,} sources to {args.out}.*{left_out}")

@@ -1,0 +1,1 @@
+"""Cleaning parallel text, and preparing it for fairseq."""

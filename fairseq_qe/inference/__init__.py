@@ -1,1 +1,0 @@
-"""The one scoring path, behind the command line and the Python API."""

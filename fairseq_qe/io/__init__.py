@@ -1,0 +1,1 @@
+"""Reading lines, writing outputs safely, and dividing work among shards and processes."""

@@ -1,1 +1,0 @@
-"""The architectures that fairseq registers."""

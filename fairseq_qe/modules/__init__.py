@@ -1,1 +1,0 @@
-"""The networks' parts. Nothing here registers with fairseq."""

@@ -1,0 +1,1 @@
+"""The parts of a QE network that need torch but not fairseq."""

@@ -1,0 +1,1 @@
+"""Pretrained encoders, and the extractors that are made of them."""

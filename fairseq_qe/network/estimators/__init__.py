@@ -1,0 +1,1 @@
+"""The estimators, which turn an extractor's features into outputs."""

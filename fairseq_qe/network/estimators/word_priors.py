@@ -1,0 +1,58 @@
+"""What a word's spelling alone says about its tag."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from fairseq_qe.network.interface import Labelled, Windows
+
+_BUCKETS = 1 << 18
+# A prime below 2^31, and a multiplier that scatters small numbers. Stored counts depend on both.
+_PRIME, _SCATTER = 2_147_483_629, 1_103_515_245
+# A word's count starts as this many average words.
+_SMOOTHING = 4.0
+# The weights of the network's log-odds and of the word's, each measured from the average word's.
+_NETWORK, _WORD = 0.8, 0.3
+
+
+class WordPriors(nn.Module):
+    """Blends each tag with how often its word was BAD in the training set.
+
+    Post-editors always change some words and never others, which an encoder does not learn from the few
+    times that it sees most words. The counts hold the answers of the training lines, so training goes
+    without them.
+    """
+
+    def __init__(self, outputs: Sequence[str]) -> None:
+        super().__init__()
+        self.names = [name for name in outputs if name in ("mt", "src")]
+        for name in self.names:
+            self.register_buffer(name, torch.zeros(_BUCKETS))
+
+    def forward(self, logits: Mapping[str, Tensor], windows: Windows) -> dict[str, Tensor]:
+        """Those of the logits that it changes."""
+        return {
+            name: _NETWORK * logits[name] + self.get_buffer(name)[_hashes(name, windows)].float()
+            for name in self.names
+            if not self.training
+        }
+
+    def count(self, batches: Iterable[Labelled]) -> None:
+        counts = {name: torch.zeros(2, _BUCKETS, dtype=torch.float64) for name in self.names}
+        for batch, labels in batches if counts else ():
+            for name, table in counts.items():
+                tags = torch.stack([labels[name], 1 - labels[name]]).nan_to_num()
+                table.index_add_(1, torch.cat([_hashes(name, part) for part in batch["parts"]]), tags)
+        for name, table in counts.items():
+            totals = table.sum(dim=1, keepdim=True) + 1
+            bad, ok = (table + _SMOOTHING * totals / totals.sum()).log()
+            average = (totals[0] / totals[1]).log()
+            self.get_buffer(name).copy_(_WORD * (bad - ok) + (1 - _NETWORK - _WORD) * average)
+
+
+def _hashes(name: str, windows: Windows) -> Tensor:
+    side = windows["mt"] if name == "mt" else windows["src"]
+    tokens = nn.functional.pad(side["tokens"], (1, 1)).flatten()[side["token_places"]]
+    scattered = (tokens * _SCATTER % _PRIME).square() % _PRIME
+    return torch.zeros_like(side["word_lengths"]).index_add(0, side["token_words"], scattered) % _BUCKETS

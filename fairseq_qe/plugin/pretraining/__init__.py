@@ -1,0 +1,1 @@
+"""Pre-training ELECTRA and ALBERT on one language's text."""

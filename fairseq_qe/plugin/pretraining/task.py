@@ -1,0 +1,92 @@
+"""What the tasks share that pre-train an encoder on one language's text."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, dropwhile
+from typing import Any, ClassVar
+
+from fairseq.criterions import CRITERION_REGISTRY
+from fairseq.models import ARCH_MODEL_NAME_REGISTRY
+from fairseq.tasks import FairseqTask
+from omegaconf import II, MISSING
+
+from fairseq_qe.checkpoints.fairseq_files import FORMAT_VERSION, STATE_KEY
+from fairseq_qe.checkpoints.pretrained_files import read_pretrained
+from fairseq_qe.checks.guards import ScriptCheck
+from fairseq_qe.errors import InputError
+from fairseq_qe.io.lines import find_file, read_lines
+from fairseq_qe.network.precision import CPU_BF16_HELP
+from fairseq_qe.plugin.compat.options import choose_by_default
+from fairseq_qe.plugin.compat.resume import ResumingConfig, starting_checkpoint
+from fairseq_qe.plugin.qe.splits import split_prefixes
+from fairseq_qe.text.languages import LanguagePair, check_language
+
+
+@dataclass
+class PretrainingConfig(ResumingConfig):
+    data: str = field(default=MISSING, metadata={"help": "folder of the text files SPLIT.LANG"})
+    lang: str = field(default="", metadata={"help": "the language, and the files' suffix, such as zh"})
+    encoding: str = field(default="utf-8", metadata={"help": "of the data files"})
+    cpu_bf16: bool = field(default=False, metadata={"help": CPU_BF16_HELP})
+    train_subset: str = II("dataset.train_subset")
+
+
+class PretrainingTask(FairseqTask):
+    KIND: ClassVar[str]
+    """The name of the model, and the start of the task's and the criterion's."""
+    READS_WORDS: ClassVar[bool] = False
+
+    network: dict[str, Any]
+    source_dictionary = target_dictionary = None  # Upstream's last release raises an error for these.
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        super().add_args(parser)
+        choose_by_default(parser, criterion=f"{cls.KIND}_loss", optimizer="qe_adam")
+
+    def __init__(self, cfg: PretrainingConfig, **_: Any) -> None:
+        super().__init__(cfg)
+        if not cfg.lang:
+            raise InputError(f"{self.KIND}_pretraining needs the language, such as --lang zh for train.zh")
+        self.language = check_language(cfg.lang)
+
+    def resume_network(self, args: Namespace, from_checkpoint: bool) -> bool:
+        """Take the network's description from the checkpoint that the run starts from, if there is one."""
+        if ARCH_MODEL_NAME_REGISTRY[args.arch] != self.KIND:
+            raise InputError(
+                f"--arch {args.arch} is not an {self.KIND.upper()}; try {self.KIND} or {self.KIND}_small"
+            )
+        if not from_checkpoint and (path := starting_checkpoint(self.cfg)[0]):
+            self.network = read_pretrained(path, self.KIND).network
+        return hasattr(self, "network")
+
+    def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
+        criterion = super().build_criterion(cfg, *args, **kwargs)
+        if not isinstance(criterion, CRITERION_REGISTRY[f"{self.KIND}_loss"]):
+            raise InputError(f"{self.KIND}_pretraining has its own loss: leave out --criterion")
+        return criterion
+
+    def lines(self, splits: str, vocabularies: Sequence[Callable[[str], bool]] = ()) -> Iterator[str]:
+        """Every line of these splits, and a blank one after each file."""
+        for split in splits.split(","):
+            names = [f"{prefix}.{self.cfg.lang}" for prefix in split_prefixes([self.cfg.data], split)]
+            path, pair = find_file(*names) or names[0], LanguagePair(self.language, self.language)
+            check = ScriptCheck(
+                pair, [path] * 2, self.READS_WORDS, vocabularies, "run fairseq-qe segment on it"
+            )
+            lines = dropwhile(lambda line: not line.strip(), read_lines(path, self.cfg.encoding))
+            if (first := next(lines, None)) is None:
+                raise InputError(f"{path}: is empty")
+            yield from (
+                line for line, _ in check.checked((line, line) for line in chain([first], lines, [""]))
+            )
+
+    def has_sharded_data(self, split: str) -> bool:
+        return False
+
+    def state_dict(self) -> dict[str, Any]:
+        return {STATE_KEY: {"kind": self.KIND, "format": FORMAT_VERSION, "network": self.network}}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.network = state_dict[STATE_KEY]["network"]

@@ -1,0 +1,1 @@
+"""The quality_estimation task, with its data, loss and validation."""

@@ -1,0 +1,80 @@
+"""A labelled QE data set, for fairseq's trainer."""
+
+import math
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from fairseq_qe.formats.wmt_layout import SCORES, LabelledLine
+from fairseq_qe.io.workers import in_chunks
+from fairseq_qe.network.batch import collate
+from fairseq_qe.network.interface import Labelled
+from fairseq_qe.plugin.ragged import Ragged
+from fairseq_qe.plugin.sized_dataset import SizedDataset
+from fairseq_qe.tokens.codec import Codec, Encoded
+from fairseq_qe.tokens.windows import Cut, Example
+
+
+class QEDataset(SizedDataset):
+    """Lines with a label for each of ``outputs``, which is NaN where the data has none."""
+
+    def __init__(
+        self,
+        lines: Iterable[LabelledLine],
+        codecs: Sequence[Codec],
+        outputs: Sequence[str],
+        shuffle: bool,
+        by_length: bool = True,
+    ) -> None:
+        self._sides = [(Ragged("i"), Ragged("B")) for _ in codecs]
+        self._labels = {name: Ragged("d" if name in SCORES else "f") for name in outputs}
+        self._cuts: dict[int, Sequence[Cut]] = {}
+        sizes, pairs = array("q"), array("H")
+        for index, line in enumerate(lines):
+            src, mt = line.src or [], line.mt or []
+            example = Example.encode(src, mt, codecs)
+            sizes.append(example.size)
+            pairs.append(line.pair)
+            if example.cuts:
+                self._cuts[index] = example.cuts
+            for (ids, word_lengths), encoded in zip(self._sides, (example.src, example.mt), strict=True):
+                ids.append(encoded.ids)
+                word_lengths.append(encoded.word_lengths)
+            counts = {"mt": len(mt), "gaps": len(mt) + 1, "src": len(src)}
+            for name, labels in self._labels.items():
+                if name in SCORES:
+                    labels.append([line.scores.get(name, math.nan)])
+                else:
+                    labels.append(line.tags.get(name, [math.nan] * counts[name]))
+        self._pairs, self._all_pairs = np.array(pairs), np.arange(max(pairs, default=0) + 1)
+        super().__init__(sizes, shuffle, by_length)
+
+    def collater(self, samples: list[int]) -> dict[str, Any]:
+        if not samples:
+            return {}
+        examples = [self.example(index) for index in samples]
+        return {
+            "id": torch.from_numpy(np.array(samples)),
+            "nsentences": len(samples),
+            "ntokens": sum(len(example.mt.ids) for example in examples),
+            "net_input": collate(examples),
+            # (language pairs, lines): which is of which.
+            "pairs": torch.from_numpy(self._all_pairs[:, None] == self._pairs[samples]),
+            # In float64, since --fp16 rounds every float32 tensor of a batch.
+            "labels": {
+                name: torch.from_numpy(np.concatenate([rows[index] for index in samples], dtype=np.float64))
+                for name, rows in self._labels.items()
+            },
+        }
+
+    def in_batches(self, lines: int = 256) -> Iterator[Labelled]:
+        for indices in in_chunks(np.argsort(self.sizes).tolist(), lines):
+            sample = self.collater(indices)
+            yield sample["net_input"], sample["labels"]
+
+    def example(self, index: int) -> Example:
+        src, mt = (Encoded(ids[index], word_lengths[index]) for ids, word_lengths in self._sides)
+        return Example(src, mt, self._cuts.get(index, ()))

@@ -1,0 +1,100 @@
+"""The QE loss: an error for scores and cross-entropy for tags, on whichever labels a line has."""
+
+# fairseq reads the options' annotations, and does not understand "float | None".
+# ruff: noqa: UP045
+
+from dataclasses import dataclass, field
+from typing import Any, Optional
+
+import torch
+from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.dataclass import FairseqDataclass
+from fairseq.dataclass.constants import ChoiceEnum
+from fairseq.logging import metrics
+from torch import Tensor
+from torch.nn import functional
+
+from fairseq_qe.formats.wmt_layout import OUTPUTS, SCORES
+from fairseq_qe.network.precision import cpu_bf16_autocast
+from fairseq_qe.plugin.qe.validation import batch_statistics
+
+# The difference in a score that the ranking loss reads as one unit of log-odds.
+_RANK_UNITS = {"hter": 0.1, "da": 0.4}
+_ERRORS = {"mse": torch.square, "mae": torch.abs}
+
+
+def ranking_loss(scores: Tensor, labels: Tensor, groups: Tensor | None = None) -> Tensor:
+    """The logistic loss of each pair's order, weighted by how far apart its labels are.
+
+    NaN has no pairs, and nor have lines of different ``groups``.
+    """
+    margins = (labels[:, None] - labels).nan_to_num().clamp(min=0)
+    if groups is not None:
+        margins = margins * (groups[:, None] == groups)
+    return (functional.softplus(scores - scores[:, None]) * margins).sum() / margins.sum().clamp(min=1e-6)
+
+
+def _weight(what: str) -> Any:
+    return field(default=None, metadata={"help": f"of {what} (default: the model's)"})
+
+
+@dataclass
+class QELossConfig(FairseqDataclass):
+    hter_weight: Optional[float] = _weight("HTER's error")
+    da_weight: Optional[float] = _weight("DA's error")
+    mt_weight: Optional[float] = _weight("the word tags' cross-entropy")
+    gaps_weight: Optional[float] = _weight("the gap tags' cross-entropy")
+    src_weight: Optional[float] = _weight("the source tags' cross-entropy")
+    bad_weight: float = field(default=1.0, metadata={"help": "of a BAD tag, against 1 for an OK tag"})
+    rank_weight: Optional[float] = field(
+        default=None,
+        metadata={"help": "of a loss on the scores' order (default: 1 with --group-by-source, else 0)"},
+    )
+    score_loss: Optional[ChoiceEnum(list(_ERRORS))] = field(  # type: ignore[valid-type]
+        default=None, metadata={"help": "mean squared or mean absolute error (default: the model's)"}
+    )
+
+
+@register_criterion("qe_loss", dataclass=QELossConfig)
+class QELoss(FairseqCriterion):
+    def __init__(self, cfg: QELossConfig, task: Any) -> None:
+        super().__init__(task)
+        given = {name: getattr(cfg, f"{name}_weight") for name in OUTPUTS}
+        self.weights = {name: weight for name, weight in given.items() if weight is not None}
+        self.bad_weight, self.rank_weight, self.score_loss = cfg.bad_weight, cfg.rank_weight, cfg.score_loss
+
+    def forward(
+        self, model: Any, sample: dict[str, Any], reduce: bool = True
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        with cpu_bf16_autocast(self.task.cfg.cpu_bf16 and self.training, sample["id"]):
+            outputs = model(sample["net_input"])
+        labels, groups = sample["labels"], sample.get("groups")
+        losses = [self._loss(model, name, x, labels[name].float(), groups) for name, x in outputs.items()]
+        lines = sample["nsentences"]
+        loss = sum(losses[1:], losses[0]) * lines
+        log = {"loss": loss.detach(), "ntokens": sample["ntokens"], "nsentences": lines, "sample_size": lines}
+        return loss, lines, log if self.training else log | batch_statistics(outputs, sample)
+
+    def _loss(self, model: Any, name: str, values: Tensor, labels: Tensor, groups: Tensor | None) -> Tensor:
+        known, targets = ~labels.isnan(), labels.nan_to_num()
+        if name in SCORES:
+            losses = _ERRORS[str(self.score_loss or model.score_loss)](values - targets)
+        else:
+            losses = functional.binary_cross_entropy_with_logits(values, targets, reduction="none")
+            losses = losses * (1 + (self.bad_weight - 1) * targets)
+        weight = self.weights.get(name, model.loss_weights[name])
+        loss = weight * (losses * known).sum() / known.sum().clamp(min=1)
+        rank_weight = float(groups is not None) if self.rank_weight is None else self.rank_weight
+        if name in SCORES and rank_weight:
+            loss = loss + rank_weight * ranking_loss(values / _RANK_UNITS[name], labels, groups)
+        return loss
+
+    @classmethod
+    def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
+        lines = float(sum(log.get("nsentences", 0) for log in logging_outputs))
+        loss = float(sum(log.get("loss", 0) for log in logging_outputs))
+        metrics.log_scalar("loss", loss / max(lines, 1), lines, round=4)
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True

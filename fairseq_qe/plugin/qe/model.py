@@ -1,0 +1,52 @@
+"""A QE network as fairseq builds and trains it."""
+
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from fairseq.models import BaseFairseqModel
+from torch import Tensor, nn
+
+from fairseq_qe.network.qe_network import QENetwork
+from fairseq_qe.network.spec import ModelSpec
+from fairseq_qe.text.languages import LanguagePair
+
+
+class QEModel(QENetwork, BaseFairseqModel):
+    """A system subclasses this, registers with fairseq, and implements the two class methods."""
+
+    loss_weights: ClassVar[dict[str, float]] = {"hter": 10, "da": 1, "mt": 1, "gaps": 1, "src": 1}
+    score_loss = "mse"
+    # Set when fine-tuning, where the labels may call for other heads than the checkpoint has.
+    may_change_heads = False
+
+    @classmethod
+    def describe(
+        cls, args: Namespace, pairs: Sequence[LanguagePair]
+    ) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        """For a new model: its ``ModelSpec.network``, and those of its weights that are pre-trained."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_spec(cls, spec: ModelSpec, args: Namespace | None = None) -> "QEModel":
+        """Build the model without reading any file. ``args`` are the training options, if it will train."""
+        raise NotImplementedError
+
+    def train(self, mode: bool = True) -> "QEModel":
+        """A frozen part of the extractor has no dropout, though the trainer switches it on at every step."""
+        super().train(mode)
+        for module in self.extractor.modules():
+            trained = [parameter.requires_grad for parameter in module.parameters()]
+            if trained and not any(trained):
+                module.eval()
+        return self
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, *_: Any, **__: Any) -> Any:
+        """Skips fairseq's upgrades of old Transformers, which a QE checkpoint has been through."""
+        if self.may_change_heads:
+            own = {f"estimator.{name}": value for name, value in self.estimator.state_dict().items()}
+            state_dict = own | {k: v for k, v in state_dict.items() if k in own or k.startswith("extractor.")}
+        return nn.Module.load_state_dict(self, state_dict, strict)
+
+    def max_positions(self) -> None:
+        return None

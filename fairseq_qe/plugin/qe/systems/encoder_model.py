@@ -1,0 +1,86 @@
+"""What the QE systems on pretrained encoders share: their options, and how they are fine-tuned."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from typing import Any, ClassVar
+
+from torch import Tensor
+
+from fairseq_qe.checkpoints.hub_files import EncoderFiles, read_encoder
+from fairseq_qe.errors import InputError
+from fairseq_qe.network.encoders.adapters import AdaptedLinear
+from fairseq_qe.network.encoders.hub_encoder import HubEncoder
+from fairseq_qe.network.encoders.systems import ENCODER_SYSTEMS
+from fairseq_qe.network.spec import ModelSpec
+from fairseq_qe.plugin.compat.options import set_defaults
+from fairseq_qe.plugin.optim.scaled import scale_learning_rate
+from fairseq_qe.plugin.qe.model import QEModel
+
+ENCODER_HELP = "a Hugging Face name or folder, or a checkpoint of ELECTRA or ALBERT"
+# Adam moves every number by about its rate. One that acts alone needs more than a head's hundreds do.
+_SCALAR_RATE = 20
+
+
+class EncoderModel(QEModel):
+    # A line has one noisy score and many tags. With more weight, the score's gradient drowns theirs.
+    loss_weights: ClassVar[dict[str, float]] = {"hter": 1.5, "da": 0.15, "mt": 1, "gaps": 0.25, "src": 0.25}
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("--encoder-layers", type=int, metavar="N", help="keep only the lowest N layers")
+        add("--mix-layers", action=BooleanOptionalAction, help="average all layers, not the last alone")
+        add("--score-from-tags", action=BooleanOptionalAction, help="the sentence heads read the tags too")
+        add("--word-priors", action=BooleanOptionalAction, help="blend in how often each word was BAD")
+        add("--gross-da", type=float, metavar="Z", help="in scoring, hter rises as da falls below Z")
+        add("--freeze-encoder", action="store_true", help="train the heads alone")
+        add("--freeze-layers", type=int, metavar="N", help="leave the lowest N layers as they are")
+        add("--train-embeddings", action=BooleanOptionalAction, help="fine-tune the word embeddings too")
+        add("--layer-lr-decay", type=float, metavar="F", help="a layer's rate over that of the one above")
+        add("--head-lr", type=float, metavar="LR", help="the peak rate of all that is not pretrained")
+        add("--dropout", type=float, metavar="P")
+
+    @staticmethod
+    def read_encoder(name: str, args: Namespace, prefix: str) -> tuple[EncoderFiles, dict[str, Tensor]]:
+        files, weights = read_encoder(name, args.encoder_layers)
+        return files, {f"extractor.{prefix}.model.{key}": value for key, value in weights.items()}
+
+    @staticmethod
+    def shape(args: Namespace) -> dict[str, Any]:
+        names = ("mix_layers", "score_from_tags", "word_priors", "gross_da")
+        return {name: getattr(args, name) for name in names}
+
+    @classmethod
+    def from_spec(cls, spec: ModelSpec, args: Namespace | None = None) -> "EncoderModel":
+        extractor, estimator = ENCODER_SYSTEMS[spec.model](spec, args.dropout if args else None)
+        if args:
+            for encoder in extractor.children():
+                _plan_training(encoder, args)  # type: ignore[arg-type]
+            scale_learning_rate(estimator.parameters(), args.head_lr / args.lr[0])
+            scale_learning_rate(estimator.links.parameters(), _SCALAR_RATE * args.head_lr / args.lr[0])
+        return cls(spec, extractor, estimator)
+
+
+def _plan_training(encoder: HubEncoder, args: Namespace) -> None:
+    """Freeze what is not to be trained, and give each of the rest its rate."""
+    frozen = encoder.layers if args.freeze_encoder else args.freeze_layers
+    if not 0 <= frozen <= encoder.layers:
+        raise InputError(f"--freeze-layers {frozen}: the encoder has {encoder.layers} layers")
+    if not 0 < args.layer_lr_decay <= 1:
+        raise InputError(f"--layer-lr-decay {args.layer_lr_decay}: expected a number above 0, and at most 1")
+    scale_learning_rate(encoder.parameters(recurse=False), args.head_lr / args.lr[0])
+    if encoder.mix is not None:
+        scale_learning_rate([encoder.mix], _SCALAR_RATE * args.head_lr / args.lr[0])
+    words = encoder.model.get_input_embeddings().weight
+    adapters = [layer for layer in encoder.modules() if isinstance(layer, AdaptedLinear)]
+    small = {id(parameter) for layer in adapters for parameter in (layer.down, layer.up)}
+    for depth, parameter in encoder.depths():
+        scale_learning_rate([parameter], args.layer_lr_decay ** (encoder.layers - depth))
+        is_frozen = (frozen > 0 and depth <= frozen) or (parameter is words and not args.train_embeddings)
+        parameter.requires_grad_(not is_frozen and (not adapters or id(parameter) in small))
+    encoder.marks_in.requires_grad_(frozen == 0)  # Or the frozen layers would need a backward pass.
+
+
+def encoder_defaults(args: Namespace) -> None:
+    set_defaults(
+        args, encoder_layers=None, freeze_encoder=False, freeze_layers=0, head_lr=5e-4, gross_da=None
+    )

@@ -1,0 +1,229 @@
+"""Training any QE model on data in WMT's layout."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass, field
+from typing import Any
+
+from fairseq.models import ARCH_MODEL_NAME_REGISTRY, MODEL_REGISTRY
+from fairseq.tasks import FairseqTask, register_task
+from omegaconf import II, MISSING
+
+from fairseq_qe.checkpoints.fairseq_files import STATE_KEY
+from fairseq_qe.checkpoints.slim_files import is_slim, read_qe_model
+from fairseq_qe.errors import InputError
+from fairseq_qe.formats.wmt_layout import SCORES, TAGS
+from fairseq_qe.network.precision import CPU_BF16_HELP
+from fairseq_qe.network.spec import ModelSpec
+from fairseq_qe.plugin.compat.options import choose_by_default
+from fairseq_qe.plugin.compat.resume import ResumingConfig, starting_checkpoint
+from fairseq_qe.plugin.optim.scaled import check_scales
+from fairseq_qe.plugin.qe.dataset import QEDataset
+from fairseq_qe.plugin.qe.grouped_dataset import GroupedDataset
+from fairseq_qe.plugin.qe.loss import QELoss
+from fairseq_qe.plugin.qe.model import QEModel
+from fairseq_qe.plugin.qe.splits import QEFolder
+from fairseq_qe.plugin.qe.validation import GROUP_PEARSON, log_metrics, metric_names, tuned_thresholds
+from fairseq_qe.text.languages import LanguagePair, base_language, check_language
+from fairseq_qe.text.segmenters import SEGMENTER_NAMES, check_segmenter, default_segmenter
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class QETaskConfig(ResumingConfig):
+    data: str = field(default=MISSING, metadata={"help": "folder of SPLIT.src, SPLIT.mt and their labels"})
+    langs: str = field(default="", metadata={"help": "language pair, such as en-zh, or several with commas"})
+    outputs: str = field(
+        default="", metadata={"help": "some of hter,da,mt,gaps,src (default: all that have labels)"}
+    )
+    group_by_source: bool = field(
+        default=False,
+        metadata={"help": "rank the consecutive lines of each source; --batch-size then counts sources"},
+    )
+    src_segmenter: str = field(
+        default="", metadata={"help": f"how the sources were cut, for scoring raw text: {SEGMENTER_NAMES}"}
+    )
+    mt_segmenter: str = field(default="", metadata={"help": "the same for the translations"})
+    other_languages: str = field(
+        default="", metadata={"help": "codes with commas: a pair of these is scored untrained, with a notice"}
+    )
+    start_from: str = field(
+        default="", metadata={"help": "a QE model to fine-tune: builtin, a slim file or a checkpoint"}
+    )
+    encoding: str = field(default="utf-8", metadata={"help": "of the data files"})
+    cpu_bf16: bool = field(default=False, metadata={"help": CPU_BF16_HELP})
+    cpu_int8: bool = field(
+        default=False, metadata={"help": "on a CPU, run a pretrained encoder's frozen linear layers in int8"}
+    )
+    train_subset: str = II("dataset.train_subset")
+    valid_subset: str = II("dataset.valid_subset")
+    disable_validation: bool = II("dataset.disable_validation")
+    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
+    maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
+
+
+@register_task("quality_estimation", dataclass=QETaskConfig)
+class QualityEstimationTask(FairseqTask):
+    spec: ModelSpec
+    source_dictionary = target_dictionary = None  # Upstream's last release raises an error for these.
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        super().add_args(parser)
+        choose_by_default(parser, criterion="qe_loss", optimizer="qe_adam")
+        parser.set_defaults(fp16_no_flatten_grads=True)  # One flat parameter could have only one rate.
+
+    def __init__(self, cfg: QETaskConfig, **_: Any) -> None:
+        super().__init__(cfg)
+        if not cfg.langs:
+            raise InputError("quality_estimation needs the language pair, such as --langs en-zh")
+        pairs = [LanguagePair.parse(pair) for pair in cfg.langs.split(",")]
+        self.folder = QEFolder(cfg.data, pairs, cfg.encoding)
+        self._tuning = self._surveyed = False
+
+    def build_model(self, args: Namespace, from_checkpoint: bool = False) -> QEModel:
+        """A checkpoint's model comes from its own spec, so the files that it was made from may be gone."""
+        if from_checkpoint:
+            model = MODEL_REGISTRY[self.spec.model].from_spec(self.spec)
+        else:
+            model = self._model_to_train(args)
+            self._check_selection()
+        self.codecs, self._pads = model.extractor.codecs, model.extractor.pads
+        return model
+
+    def _model_to_train(self, args: Namespace) -> QEModel:
+        name = ARCH_MODEL_NAME_REGISTRY[args.arch]
+        model_class = MODEL_REGISTRY[name]
+        if not issubclass(model_class, QEModel):
+            raise InputError(f"--arch {args.arch} is not a QE model; try qe_cross_encoder")
+        outputs, da_range = self._training_labels()
+        path, fine_tuning = starting_checkpoint(self.cfg)
+        if imported := not path and bool(self.cfg.start_from):
+            path, fine_tuning = self.cfg.start_from, True
+        elif path and is_slim(path):
+            raise InputError(f"{path}: fairseq cannot read a slim file; give it as --start-from")
+        earlier, weights = read_qe_model(path) if path else (None, {})
+        if earlier and earlier.model != name:
+            raise InputError(f"{path}: is a {earlier.model}, but --arch is {args.arch}")
+        if earlier and earlier.outputs != outputs and not fine_tuning:
+            raise InputError(
+                f"{path}: was trained for {', '.join(earlier.outputs)}, not {', '.join(outputs)}; "
+                "to change that, give it as --finetune-from-model, with a new --save-dir"
+            )
+        network, pretrained = (
+            (earlier.network, {}) if earlier else model_class.describe(args, self.folder.pairs)
+        )
+        known = earlier.thresholds if earlier else {}
+        thresholds = {output: known.get(output, 0.5) for output in outputs if output in TAGS}
+        others = list(
+            map(base_language, map(check_language, self.cfg.other_languages.replace(",", " ").split()))
+        )
+        others = others or (earlier.other_languages if earlier else [])
+        self.spec = ModelSpec(name, network, self._segmenters(earlier), outputs, thresholds, da_range, others)
+        for pair in self.folder.pairs if earlier and earlier.pair_thresholds else []:
+            own = thresholds | earlier.thresholds_for(pair)  # type: ignore[union-attr]
+            self.spec.pair_thresholds[str(pair)] = {output: own[output] for output in thresholds}
+        model: QEModel = model_class.from_spec(self.spec, args)
+        model.may_change_heads = fine_tuning
+        model.load_state_dict(weights if imported else model.state_dict() | pretrained)
+        logger.info(f"training for {', '.join(outputs)}")
+        return model
+
+    def _training_labels(self) -> tuple[list[str], list[float]]:
+        found, da_range = self.folder.survey(self.cfg.train_subset)
+        wanted = self.cfg.outputs.replace(",", " ").split() or found
+        for name in wanted:
+            if name not in found:
+                raise InputError(
+                    f"--outputs {name}: the training data has labels for {', '.join(found)} only"
+                )
+        if self.cfg.group_by_source and set(SCORES).isdisjoint(wanted):
+            raise InputError("--group-by-source ranks by hter or da, and neither is being trained")
+        return [name for name in found if name in wanted], da_range
+
+    def _segmenters(self, earlier: ModelSpec | None) -> dict[str, list[str]]:
+        segmenters, given = {}, (self.cfg.src_segmenter, self.cfg.mt_segmenter)
+        for pair in self.folder.pairs:
+            usual = (earlier.segmenters if earlier else {}).get(str(pair)) or map(default_segmenter, pair)
+            segmenters[str(pair)] = [check_segmenter(a or b) for a, b in zip(given, usual, strict=True)]
+        return segmenters
+
+    def _check_selection(self) -> None:
+        """Refuse now what would keep the worst checkpoint, or fail after the first epoch."""
+        metric = self.cfg.best_checkpoint_metric
+        if self.cfg.disable_validation:
+            return
+        labelled, _ = self.folder.survey(self.cfg.valid_subset.split(",")[0])
+        choices = [name for output, name in metric_names(self.spec.outputs).items() if output in labelled]
+        if not choices:
+            raise InputError(f"the validation set has no labels for {', '.join(self.spec.outputs)}")
+        if self.cfg.group_by_source and "pearson" in choices:
+            choices.append(GROUP_PEARSON)
+        if metric not in ("loss", *choices):
+            raise InputError(
+                f"--best-checkpoint-metric {metric}: these labels give loss, {', '.join(choices)}"
+            )
+        if self.cfg.maximize_best_checkpoint_metric != (metric != "loss"):
+            remedy = "leave out" if metric == "loss" else "add"
+            raise InputError(
+                f"{metric} would select the worst model: {remedy} --maximize-best-checkpoint-metric"
+            )
+
+    def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> QELoss:
+        criterion = super().build_criterion(cfg, *args, **kwargs)
+        if not isinstance(criterion, QELoss):
+            raise InputError("quality_estimation has its own loss: leave out --criterion")
+        return criterion
+
+    def load_dataset(self, split: str, combine: bool = False, **_: Any) -> None:
+        if shuffle := split == self.cfg.train_subset:
+            lines = self.folder.training_lines(split, self.cfg.valid_subset, self.codecs)
+        else:
+            lines = self.folder.lines(split, self.codecs)
+        dataset = QEDataset(lines, self.codecs, self.spec.outputs, shuffle, self._pads or not shuffle)
+        logger.info(f"{split}: {len(dataset):,} lines")
+        self.datasets[split] = GroupedDataset(dataset) if self.cfg.group_by_source else dataset
+        if self.cfg.group_by_source and len(self.datasets[split]) == len(dataset):
+            raise InputError(f"--group-by-source: no two consecutive lines of {split} have the same source")
+
+    def has_sharded_data(self, split: str) -> bool:
+        return False
+
+    def begin_epoch(self, epoch: int, model: Any) -> None:
+        if not self._surveyed:
+            model.estimator.survey(self.datasets[self.cfg.train_subset].in_batches())
+            if self.cfg.cpu_int8 and next(model.parameters()).is_cpu:
+                model.use_int8()
+        self._surveyed = True
+
+    def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
+        if update_num == 0:
+            check_scales(optimizer, model)
+        super().optimizer_step(optimizer, model, update_num)
+
+    def begin_valid_epoch(self, epoch: int, model: Any) -> None:
+        """Training tunes the thresholds on its first validation set. Any other set is judged by them."""
+        self._tuning = True
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        thresholds = None if self._tuning else list(map(self.spec.thresholds_for, self.folder.pairs))
+        log_metrics(logging_outputs, self.spec.outputs, thresholds)
+
+    def post_validate(self, model: Any, stats: Any, meters: Any) -> None:
+        if self._tuning:
+            spec, pairs = self.spec, self.folder.pairs
+            spec.thresholds = spec.thresholds | tuned_thresholds(meters, spec.outputs)
+            spec.pair_thresholds = {
+                str(pair): tuned_thresholds(meters, spec.outputs, slice(index, index + 1))
+                for index, pair in enumerate(pairs)
+                if len(pairs) > 1
+            }
+        self._tuning = False
+
+    def state_dict(self) -> dict[str, Any]:
+        return {STATE_KEY: self.spec.to_state()}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.spec = ModelSpec.from_checkpoint({"task_state": state_dict}, "the checkpoint")

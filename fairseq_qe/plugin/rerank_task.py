@@ -1,0 +1,218 @@
+"""Reranking inside ``fairseq-generate`` and ``fairseq-interactive``."""
+
+# fairseq reads the options' annotations, and does not understand "str | None".
+# ruff: noqa: UP045
+
+import logging
+import math
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import IO, TYPE_CHECKING, Any, NoReturn, Optional
+
+import torch
+from fairseq import utils
+from fairseq.data.data_utils import post_process
+from fairseq.tasks import register_task
+from fairseq.tasks.translation import TranslationConfig, TranslationTask
+from omegaconf import II
+from torch import Tensor
+
+import fairseq_qe
+from fairseq_qe import builtin
+from fairseq_qe.checks.guards import SAMPLE_LINES
+from fairseq_qe.checks.subword_markers import check_lines, check_symbols
+from fairseq_qe.errors import InputError
+from fairseq_qe.formats.candidates import Candidates, finite_score
+from fairseq_qe.formats.wmt_layout import parse_weights
+from fairseq_qe.io.lines import display_name, read_lines
+from fairseq_qe.io.output import open_live_output, open_outputs
+from fairseq_qe.plugin.compat.generation import FollowedBatches
+
+if TYPE_CHECKING:
+    from fairseq_qe.scoring.rerank.reranker import Reranker
+
+logger = logging.getLogger(__name__)
+
+
+def _option(text: str, default: Any = "") -> Any:
+    return field(default=default, metadata={"help": text})
+
+
+@dataclass
+class RerankConfig(TranslationConfig):
+    qe_model: str = _option(
+        "a QE checkpoint or an ensemble from fairseq-qe tune; several with colons", builtin.NAME
+    )
+    qe_weights: str = _option("each model's weight in the average, with colons (default: equal)")
+    qe_by: str = _option("hter or da (default: hter, if the model has it)")
+    qe_source: str = _option("the raw source file, since a binarised one has lost its unknown words")
+    qe_encoding: str = _option("of that file", "utf-8")
+    qe_out: str = _option("write every hypothesis's QE score and original rank, as JSON lines")
+    qe_langs: str = _option("the language pair, where the data's file names are no language codes")
+    qe_tokenized: bool = _option("the translation model's words are the QE model's", False)
+    qe_src_segmenter: str = _option("another segmenter than the QE model's")
+    qe_mt_segmenter: str = _option("the same for the hypotheses")
+    qe_precision: str = _option("auto, the default, or fp32, bf16, fp16 or int8")
+    qe_cpu: bool = II("common.cpu")
+    qe_post_process: Optional[str] = II("common_eval.post_process")
+    qe_translation_models: Optional[str] = II("common_eval.path")
+    qe_input: str = II("interactive.input")
+
+
+@register_task("translation_qe_rerank", dataclass=RerankConfig)
+class RerankTask(TranslationTask):
+    """Reorders each whole beam. All else, the printing included, is left to fairseq."""
+
+    def __init__(self, cfg: RerankConfig, src_dict: Any, tgt_dict: Any) -> None:
+        if not cfg.qe_model:
+            raise InputError("--qe-model is empty; leave it out for the built-in model")
+        super().__init__(cfg, src_dict, tgt_dict)
+        self._bpe: Any = None
+        self._tokenizer: Any = None
+        self._raw = list(read_lines(cfg.qe_source, cfg.qe_encoding)) if cfg.qe_source else None
+        # fairseq-interactive's current lines, which it numbers from 0, and how many came before them.
+        self._typed: Sequence[str] = ()
+        self._typed_before = 0
+        self._ids: list[int] = []
+        self._out: IO[str] | None = None
+        self._warned = False
+
+    def build_criterion(self, *_: Any, **__: Any) -> NoReturn:
+        raise InputError("translation_qe_rerank only generates; train with --task translation")
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        """A checkpoint of qe_predictor translates too, with its left-to-right half."""
+
+        def drop_r2l(_: Any, weights: dict[str, Tensor], *__: Any) -> None:
+            for name in [name for name in weights if name.startswith("r2l_")]:
+                del weights[name]
+
+        model = super().build_model(cfg, from_checkpoint)
+        model.register_load_state_dict_pre_hook(drop_r2l)
+        return model
+
+    def build_tokenizer(self, args: Any) -> Any:
+        self._tokenizer = super().build_tokenizer(args)
+        return self._tokenizer
+
+    def build_bpe(self, args: Any) -> Any:
+        """The last thing that both commands build, so everything is checked here, before any output."""
+        self._bpe = super().build_bpe(args)
+        check_symbols(self.tgt_dict.symbols, self._decode, "the target dictionary")
+        if self._raw is None:
+            check_symbols(
+                self.src_dict.symbols, self._decode_source, "the source dictionary", ", or --qe-source"
+            )
+        head, name = (self._raw or [])[:SAMPLE_LINES], display_name(self.cfg.qe_source)
+        check_lines(set(head), name)
+        self._reranker.reading.checked([(line, "") for line in head], [name, ""], "leave out --qe-tokenized")
+        return self._bpe
+
+    def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
+        super().load_dataset(split, *args, **kwargs)
+        if self._raw is not None and len(self._raw) != len(self.datasets[split]):
+            raise InputError(
+                f"{self.cfg.qe_source} has {len(self._raw)} lines but the {split} set has "
+                f"{len(self.datasets[split])}; they must match line for line"
+            )
+
+    def get_interactive_tokens_and_lengths(self, lines: Sequence[str], encode_fn: Any) -> Any:
+        self._typed_before += len(self._typed)
+        self._typed = lines
+        if self._raw is not None and len(self._raw) < self._typed_before + len(lines):
+            raise InputError(f"{self.cfg.qe_source} has {len(self._raw)} lines, fewer than the input")
+        if self.cfg.qe_out and not self._out:
+            self._out = open_live_output(self.cfg.qe_out, self._inputs())
+        return super().get_interactive_tokens_and_lengths(lines, encode_fn)
+
+    def get_batch_iterator(self, *args: Any, **kwargs: Any) -> FollowedBatches:
+        return FollowedBatches(super().get_batch_iterator(*args, **kwargs), self._follow)
+
+    def inference_step(
+        self, generator: Any, models: Any, sample: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> list[list[Any]]:
+        beams = super().inference_step(generator, models, sample, *args, **kwargs)
+        ignored = getattr(generator, "symbols_to_strip_from_output", None)
+        # Fetched all at once, since each copy from a GPU waits for it.
+        hypotheses = [hypothesis for beam in beams for hypothesis in beam]
+        tokens = iter(torch.cat([h["tokens"] for h in hypotheses]).tolist())
+        scores = iter((torch.stack([h["score"] for h in hypotheses]) / math.log(2)).tolist())
+        groups = []
+        for index, source, beam in zip(
+            self._ids, sample["net_input"]["src_tokens"].cpu(), beams, strict=True
+        ):
+            rows = (list(islice(tokens, len(h["tokens"]))) for h in beam)
+            texts = [self._decode(self.tgt_dict.string(row, extra_symbols_to_ignore=ignored)) for row in rows]
+            groups.append(
+                Candidates(self._source(index, source), texts, [finite_score(next(scores)) for _ in beam])
+            )
+        rankings = list(self._reranker.rank(groups))
+        if self._out:
+            for index, ranking in zip(self._ids, rankings, strict=True):
+                self._out.write(ranking.to_json(self._typed_before + index) + "\n")
+            self._out.flush()
+        return [[beam[i] for i in ranking.order] for beam, ranking in zip(beams, rankings, strict=True)]
+
+    @cached_property
+    def _reranker(self) -> "Reranker":
+        cfg = self.cfg
+        scorer = fairseq_qe.load(
+            [cfg.qe_model] if os.path.exists(cfg.qe_model) else utils.split_paths(cfg.qe_model),
+            weights=parse_weights(cfg.qe_weights) if cfg.qe_weights else None,
+            device="cpu" if cfg.qe_cpu else "auto",
+            precision=cfg.qe_precision,
+            src_segmenter=cfg.qe_src_segmenter,
+            mt_segmenter=cfg.qe_mt_segmenter,
+        )
+        langs = cfg.qe_langs or f"{cfg.source_lang}-{cfg.target_lang}"
+        try:
+            scorer.reading(langs, True)
+        except InputError as error:
+            raise InputError(f"{error}{'' if cfg.qe_langs else '; --qe-langs can name the pair'}") from None
+        return scorer.reranker(langs, cfg.qe_tokenized, cfg.qe_by)
+
+    def _follow(self, batches: Iterable[Any]) -> Iterator[Any]:
+        """fairseq-generate's ``--qe-out`` takes its name only after the last batch."""
+        whole = self.cfg.qe_out and not self._typed
+        with (
+            open_outputs([self.cfg.qe_out], self._inputs()) if whole else nullcontext([self._out]) as (
+                self._out,
+            )
+        ):
+            for batch in batches:
+                self._ids = batch["id"].tolist() if batch else []
+                yield batch
+
+    def _inputs(self) -> list[Any]:
+        models = utils.split_paths(self.cfg.qe_translation_models or "")
+        return [self.cfg.qe_source, self.cfg.qe_input, *models, *self._reranker.ensemble.files]
+
+    def _source(self, index: int, tokens: Tensor) -> str:
+        if self._raw is not None:
+            return self._raw[self._typed_before + index]
+        if self._typed:
+            return self._typed[index] if self._bpe else self._decode_source(self._typed[index])
+        ids = utils.strip_pad(tokens, self.src_dict.pad()).tolist()
+        if self.src_dict.unk() in ids and not self._warned:
+            logger.warning("the binarised sources have lost words to <unk>; give them whole with --qe-source")
+            self._warned = True
+        return self._decode_source(self.src_dict.string(ids))
+
+    def _decode(self, subwords: str) -> str:
+        """As on fairseq's ``D-`` lines."""
+        text: str = post_process(subwords, self.cfg.qe_post_process)
+        for step in filter(None, (self._bpe, self._tokenizer)):
+            text = step.decode(text)
+        return text
+
+    def _decode_source(self, subwords: str) -> str:
+        return subwords if self._glues_sources else self._decode(subwords)
+
+    @cached_property
+    def _glues_sources(self) -> bool:
+        """Undoing sentencepiece takes all spaces out of a side that was not cut by it."""
+        return " " not in self._decode(" ".join(self.src_dict.symbols[:1000]))

@@ -1,0 +1,101 @@
+"""A pre-norm Transformer whose source embeddings can start from ALBERT."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from fairseq.models import register_model, register_model_architecture
+from fairseq.models.transformer import TransformerConfig, TransformerEncoderBase, base_architecture
+from torch import nn
+
+from fairseq_qe.checkpoints import hub_files
+from fairseq_qe.errors import InputError
+from fairseq_qe.plugin.compat.options import set_defaults
+from fairseq_qe.plugin.translation.albert_embedding import ContextualEmbedding, FactorisedEmbedding
+from fairseq_qe.plugin.translation.fast_transformer import FastTransformerModel
+
+_TABLE_WIDTH = 128
+_OWN_TABLE = ("share_all_embeddings", "merge_src_tgt_embed", "encoder_embed_path")
+
+
+@register_model("transformer_albert")
+class AlbertTransformerModel(FastTransformerModel):
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        super().add_args(parser)
+        add = parser.add_argument
+        add("--albert", metavar="NAME", help="a checkpoint of albert_pretraining, or a Hugging Face ALBERT")
+        add("--albert-states", action="store_true", help="also feed the encoder ALBERT's contextual states")
+        add("--source-embed-dim", type=int, metavar="N", help="the table's width (default: ALBERT's, or 128)")
+        add(
+            "--source-embed-rate",
+            type=float,
+            metavar="F",
+            help="its share of --lr (default: 1; 0.1 from ALBERT)",
+        )
+
+    @classmethod
+    def build_model(cls, args: Namespace, task: Any) -> "AlbertTransformerModel":
+        transformer_albert_base(args)
+        for name in _OWN_TABLE:
+            if getattr(args, name, None):
+                raise InputError(f"--{name.replace('_', '-')}: this model's source has a table of its own")
+        if not args.source_embed_rate > 0:
+            raise InputError(f"--source-embed-rate {args.source_embed_rate}: expected a number above 0")
+        # fairseq stores these options in the checkpoint, which therefore never asks for ALBERT's files.
+        name, args.albert = args.albert, None
+        if name:
+            from fairseq_qe.plugin.translation.albert_import import AlbertImport
+
+            imported = AlbertImport.read(name, task.source_dictionary)
+            imported.describe(args)
+        elif args.albert_states and not args.albert_config:
+            raise InputError("--albert-states needs --albert")
+        model: AlbertTransformerModel = super().build_model(args, task)
+        if name:
+            imported.fill(model.encoder.embed_tokens)
+        return model
+
+    @classmethod
+    def build_encoder(cls, args: Any, dictionary: Any, embed_tokens: nn.Embedding) -> nn.Module:
+        shared = embed_tokens.embedding_dim, dictionary.pad(), args.source_embed_rate
+        if args.albert_states:
+            albert = hub_files.build_model(hub_files.parse_config(args.albert_config))
+            embedding: nn.Module = ContextualEmbedding(albert, *shared, dictionary.bos())
+        else:
+            embedding = FactorisedEmbedding(len(dictionary), args.source_embed_dim or _TABLE_WIDTH, *shared)
+        return TransformerEncoderBase(TransformerConfig.from_namespace(args), dictionary, embedding)
+
+
+def _size(args: Namespace, layers: int, width: int, heads: int) -> None:
+    set_defaults(args, encoder_layers=layers, decoder_layers=layers, encoder_embed_dim=width)
+    set_defaults(args, encoder_ffn_embed_dim=4 * args.encoder_embed_dim)
+    set_defaults(args, encoder_attention_heads=heads, decoder_attention_heads=heads)
+
+
+@register_model_architecture("transformer_albert", "transformer_albert_base")
+def transformer_albert_base(args: Namespace) -> None:
+    _size(args, 8, 512, 8)
+    set_defaults(args, albert=None, albert_states=False, albert_config=None, source_embed_dim=None)
+    # At the full rate, training soon overwrites what was imported.
+    set_defaults(args, source_embed_rate=0.1 if args.albert else 1.0)
+    set_defaults(args, share_decoder_input_output_embed=True, cpu_bf16=False)
+    args.encoder_normalize_before = args.decoder_normalize_before = True
+    base_architecture(args)
+
+
+@register_model_architecture("transformer_albert", "transformer_albert_big")
+def transformer_albert_big(args: Namespace) -> None:
+    _size(args, 16, 1024, 16)
+    set_defaults(args, dropout=0.3)
+    transformer_albert_base(args)
+
+
+@register_model_architecture("transformer_albert", "transformer_albert_small")
+def transformer_albert_small(args: Namespace) -> None:
+    """For a CPU and a million words."""
+    set_defaults(args, encoder_ffn_embed_dim=256)
+    _size(args, 2, 128, 4)
+    transformer_albert_base(args)
+
+
+register_model_architecture("transformer_albert", "transformer_albert")(transformer_albert_base)

@@ -1,0 +1,125 @@
+"""Raw lines through a fairseq translation model, to plain text."""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import torch
+from fairseq.data import data_utils
+from fairseq.sequence_generator import SequenceGenerator
+
+from fairseq_qe.checkpoints.fairseq_files import read_checkpoint, task_name
+from fairseq_qe.checks.guards import ScriptCheck
+from fairseq_qe.corpus.prepared_folder import prepared_segmenters, subword_file
+from fairseq_qe.errors import InputError
+from fairseq_qe.formats.candidates import Candidates, finite_score
+from fairseq_qe.io.lines import Path
+from fairseq_qe.io.workers import in_chunks
+from fairseq_qe.network.devices import BATCH_TOKENS, find_device
+from fairseq_qe.plugin.translation.model_files import (
+    build_translation_model,
+    load_weights,
+    read_symbols,
+    shape_of,
+)
+from fairseq_qe.scoring.pipeline import in_text_chunks
+from fairseq_qe.text.languages import LanguagePair
+from fairseq_qe.text.segmenters import load_segmenter, stored_segmenter
+from fairseq_qe.text.spacing import running_text
+from fairseq_qe.tokens.codec import DictionaryCodec
+from fairseq_qe.tokens.subwords import SubwordModel
+
+Ids = tuple[int, ...]
+_WIDTH_STEP = 8
+
+
+class Translator:
+    """
+    Args:
+        paths: Checkpoints, which decode as an ensemble.
+        folder: The one from ``prepare`` that they were trained on.
+        segmenter: For the source, in place of the one that ``prepare`` used.
+    """
+
+    def __init__(self, paths: Sequence[Path], folder: str, segmenter: str | None, device: str) -> None:
+        self.device, self.langs = find_device(device), _languages(folder)
+        symbols = [read_symbols(os.path.join(folder, f"dict.{lang}.txt")) for lang in self.langs]
+        subwords = [_subwords(folder, lang) for lang in self.langs]
+        usual, self._target_segmenter = prepared_segmenters(folder, self.langs)
+        self._segment = load_segmenter(segmenter or stored_segmenter(usual, "src"), self.langs.source)
+        self._models = [_load(path, symbols).to(self.device) for path in paths]
+        self._target, self._scheme = self._models[0].decoder.dictionary, subwords[1].scheme
+        self._codec = DictionaryCodec(
+            subwords[0], symbols[0], min(model.max_positions()[0] for model in self._models) - 1
+        )
+
+    def translate(self, lines: Iterable[str], name: str, beam: int, penalty: float) -> Iterator[Candidates]:
+        """Each line's beam, best first. ``name`` is what an error calls the input."""
+        search = SequenceGenerator(
+            self._models,
+            self._target,
+            beam,
+            max_len_a=2,
+            max_len_b=10,
+            len_penalty=penalty,
+            unk_penalty=math.inf,
+        )
+        check = ScriptCheck(self.langs, [name, ""], vocabularies=[self._codec.knows] * 2)
+        numbered = enumerate((row[0] for row in check.checked((line, "") for line in lines)), 1)
+        for chunk in in_text_chunks(numbered, lambda item: item[1:]):
+            rows = [self._encode(line, f"{name}, line {number}") for number, line in chunk]
+            # fairseq limits a translation by its batch's width, so that must depend on the line alone.
+            by_length: dict[int, list[Ids]] = defaultdict(list)
+            beams: dict[Ids, list[tuple[str, float]]] = {(self._target.eos(),): [("", 0.0)]}
+            for row in dict.fromkeys(rows):
+                by_length[min(len(row) + -len(row) % _WIDTH_STEP, self._codec.max_tokens + 1)] += [row] * (
+                    row not in beams
+                )
+            for length, alike in by_length.items():
+                for batch in in_chunks(alike, max(BATCH_TOKENS[self.device.type] // length, 1)):
+                    beams.update(zip(batch, self._search(search, batch, length), strict=True))
+            for (_, line), row in zip(chunk, rows, strict=True):
+                texts, scores = zip(*beams[row], strict=True)
+                yield Candidates(line, list(texts), list(scores))
+
+    def _encode(self, line: str, place: str) -> Ids:
+        ids = self._codec.encode(self._segment(line)).ids
+        if len(ids) > (limit := self._codec.max_tokens):
+            raise InputError(f"{place}: has {len(ids):,} subwords, and the model reads {limit:,}; split it")
+        return (*ids, self._target.eos())
+
+    def _search(self, search: Any, rows: list[Ids], width: int) -> Iterator[list[tuple[str, float]]]:
+        tokens = torch.tensor(
+            [(self._target.pad(),) * (width - len(row)) + row for row in rows], device=self.device
+        )
+        inputs = {"src_tokens": tokens, "src_lengths": tokens.new_tensor(list(map(len, rows)))}
+        for beam in search.generate(self._models, {"net_input": inputs}):
+            yield [(self._text(h["tokens"]), finite_score(float(h["score"]) / math.log(2))) for h in beam]
+
+    def _text(self, tokens: torch.Tensor) -> str:
+        words = data_utils.post_process(self._target.string(tokens.tolist()), self._scheme).split()
+        return running_text(words, self._target_segmenter, self.langs.target)
+
+
+def _load(path: Path, symbols: Sequence[Sequence[str]]) -> Any:
+    checkpoint = read_checkpoint(path)
+    if task_name(checkpoint) != "translation":
+        raise InputError(f"{path}: not a translation model, but a checkpoint of {task_name(checkpoint)}")
+    model = build_translation_model(shape_of(checkpoint, path), symbols)
+    load_weights(model, checkpoint, path)
+    return model.eval()
+
+
+def _languages(folder: str) -> LanguagePair:
+    langs = data_utils.infer_language_pair(folder) if os.path.isdir(folder) else [None]
+    if not all(langs):
+        raise InputError(f"{folder}: not a folder from fairseq-qe prepare")
+    return LanguagePair(*langs)
+
+
+def _subwords(folder: str, lang: str) -> SubwordModel:
+    if not (path := subword_file(folder, lang)):
+        raise InputError(f"{folder}: has no subwords.{lang}.codes or .model, as fairseq-qe prepare writes")
+    return SubwordModel.read(path)

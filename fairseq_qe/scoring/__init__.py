@@ -1,0 +1,1 @@
+"""The one pipeline from a segment to its estimate, behind every command and the Python API."""

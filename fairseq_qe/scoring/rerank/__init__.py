@@ -1,0 +1,1 @@
+"""Choosing among several translations of one source."""

@@ -1,0 +1,89 @@
+"""Fitting an ensemble's weights and thresholds to a labelled set."""
+
+import logging
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import nnls
+
+from fairseq_qe.errors import InputError
+from fairseq_qe.evaluation import metrics
+from fairseq_qe.evaluation.metrics import Array
+from fairseq_qe.formats.wmt_layout import OUTPUTS, SCORES, LabelledLine
+from fairseq_qe.scoring.ensemble import Ensemble
+from fairseq_qe.scoring.pipeline import in_text_chunks
+from fairseq_qe.text.languages import LanguagePair
+
+logger = logging.getLogger(__name__)
+
+# Just enough for members that agree to share their weight.
+_RIDGE = 1e-4
+
+
+def tune_weights(given: Ensemble, pair: LanguagePair, lines: Iterable[LabelledLine], name: str) -> Ensemble:
+    """An output without labels stays as it is. A reranking mix would no longer fit, and is dropped."""
+    equal = Ensemble.join(
+        list(map(Ensemble.of, given.runners)), [dict.fromkeys(OUTPUTS, 1.0)] * len(given.runners)
+    )
+    thresholds = dict(given.thresholds_for(pair))
+    tuned = replace(given, weights=dict(given.weights), thresholds=thresholds, pair_thresholds={}, mix=None)
+    for output, table in _collect(equal, lines, name).items():
+        gold, votes = table[:, 0], table[:, 1:]
+        members = votes.shape[1]
+        choices = [np.full(members, 1 / members), fit_shares(votes, gold), *np.eye(members)]
+        judged = [_judge(output, votes @ shares, gold) for shares in choices]
+        best = int(np.argmax([round(value, 9) for value, _ in judged]))
+        shares = zip(equal.weights[output], choices[best].tolist(), strict=True)
+        tuned.weights[output] = {member: share for member, share in shares if share > 0}
+        if output not in SCORES:
+            tuned.thresholds[output] = judged[best][1]
+        logger.info(
+            f"{output}: {'Pearson' if output in SCORES else 'MCC'} {judged[0][0]:.4f} with equal weights, "
+            f"{judged[best][0]:.4f} with {' '.join(f'{share:.2f}' for share in choices[best])}"
+        )
+    return tuned
+
+
+def fit_shares(votes: Array, gold: Array) -> Array:
+    """The weights, of 0 or more and adding up to 1, whose mean of (items, members) correlates best."""
+    centred, members = votes - votes.mean(axis=0), votes.shape[1]
+    ridge = np.sqrt(_RIDGE * (centred**2).sum() / members) * np.eye(members)
+    weights, _ = nnls(np.vstack([centred, ridge]), np.concatenate([gold - gold.mean(), np.zeros(members)]))
+    return weights / weights.sum() if weights.sum() > 0 else np.full(members, 1 / members)
+
+
+def _judge(output: str, predicted: Array, gold: Array) -> tuple[float, float]:
+    """Pearson, or the best MCC and its threshold."""
+    if output in SCORES:
+        return float(
+            metrics.score_metrics(metrics.score_statistics(predicted, gold).sum(axis=0))["pearson"]
+        ), 0.0
+    histogram = metrics.tag_histogram(predicted, gold)
+    threshold = metrics.best_threshold(histogram)
+    return float(metrics.tag_metrics(metrics.counts_at(histogram, threshold))["mcc"]), threshold
+
+
+def _collect(ensemble: Ensemble, lines: Iterable[LabelledLine], name: str) -> dict[str, Array]:
+    """For each output that has labels: (items, 1 + members), the label and then the votes."""
+    rows: dict[str, array[float]] = defaultdict(lambda: array("d"))
+    for chunk in in_text_chunks(lines, lambda line: map(" ".join, (line.src or [], line.mt or []))):
+        outputs = [
+            output for output in ensemble.weights if output in chunk[0].scores or output in chunk[0].tags
+        ]
+        if not outputs:
+            raise InputError(f"{name}: has no labels for {', '.join(ensemble.weights)}")
+        words = [(line.src or [], line.mt or []) for line in chunk]
+        for line, votes in zip(chunk, ensemble.votes(words, outputs), strict=True):
+            for output, values in votes.items():
+                labels = line.scores[output] if output in SCORES else line.tags[output]
+                rows[output].extend(np.column_stack([labels, *values]).flat)
+    if not rows:
+        raise InputError(f"{name}: has no lines")
+    return {
+        output: np.array(values).reshape(-1, 1 + len(ensemble.weights[output]))
+        for output, values in rows.items()
+        if values
+    }

@@ -1,0 +1,171 @@
+"""Subword models: subword-nmt's BPE and sentencepiece, applied to one word at a time."""
+
+import io
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stderr
+from dataclasses import dataclass
+
+from fairseq_qe.errors import InputError
+from fairseq_qe.io.lines import Path, read_lines
+
+SUBWORD_NMT, SENTENCEPIECE = "subword_nmt", "sentencepiece"
+# The first four symbols of every fairseq dictionary.
+CONTROL_SYMBOLS = ("<s>", "<pad>", "</s>", "<unk>")
+
+Splitter = Callable[[str], list[str]]
+
+
+@dataclass(frozen=True)
+class SubwordModel:
+    """A subword model's file, held in memory so that a checkpoint can carry it."""
+
+    scheme: str
+    content: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "SubwordModel":
+        """A file named ``*.model`` is sentencepiece's; any other holds subword-nmt's codes."""
+        if not str(path).endswith(".model"):
+            return cls(SUBWORD_NMT, _read_codes(path).encode())
+        try:
+            with open(path, "rb") as file:
+                model = cls(SENTENCEPIECE, file.read())
+            model.splitter()
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        except RuntimeError:
+            raise InputError(f"{path}: not a sentencepiece model") from None
+        return model
+
+    @classmethod
+    def learn(cls, scheme: str, counts: Mapping[str, int], size: int) -> "SubwordModel":
+        """Learn about ``size`` symbols beyond the single characters, from word counts."""
+        learn = _learn_sentencepiece if scheme == SENTENCEPIECE else _learn_bpe
+        try:
+            return cls(scheme, learn(counts, size))
+        except RuntimeError as error:
+            raise InputError(f"{scheme} cannot learn from these {len(counts):,} words: {error}") from None
+
+    @property
+    def suffix(self) -> str:
+        return ".model" if self.scheme == SENTENCEPIECE else ".codes"
+
+    def merges(self) -> list[tuple[str, str]]:
+        """The pairs of pieces that BPE joins, in its order."""
+        if self.scheme == SENTENCEPIECE:
+            return _sentencepiece_merges(self.content)
+        version, *lines = self.content.decode().removesuffix("\n").split("\n")
+        if version != "#version: 0.2":
+            raise InputError("these BPE codes are older than subword-nmt's version 0.2; learn them again")
+        return [(left, right) for left, right in (line.split(" ") for line in lines)]
+
+    def splitter(self) -> Splitter:
+        """A function from a word to its pieces, as a fairseq dictionary spells them.
+
+        No piece is a control symbol, even where the word is spelled like one.
+        """
+        sentencepiece = self.scheme == SENTENCEPIECE
+        split = _sentencepiece(self.content) if sentencepiece else _bpe(self.content)
+        joiner = "" if sentencepiece else "@@"
+
+        def pieces(word: str) -> list[str]:
+            result = []
+            for piece in split(word):
+                if piece in CONTROL_SYMBOLS:
+                    result += [character + joiner for character in piece[:-1]]
+                    piece = piece[-1]
+                result.append(piece)
+            return result
+
+        return pieces
+
+
+def count_pieces(split: Splitter, word_counts: Mapping[str, int]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for word, count in word_counts.items():
+        for piece in split(word):
+            counts[piece] += count
+    return counts
+
+
+def _read_codes(path: Path) -> str:
+    lines: list[str] = []
+    for number, line in enumerate(read_lines(path), 1):
+        fields = line.strip(" ").split(" ")
+        if not line.strip():
+            continue
+        if len(fields) != 2:
+            raise InputError(f"{path}, line {number}: not subword-nmt codes, which have two symbols a line")
+        if not lines and line.startswith("#version:") and fields[1] not in ("0.1", "0.2"):
+            raise InputError(f"{path}, line {number}: subword-nmt has no codes of version {fields[1]!r}")
+        lines.append(" ".join(fields))
+    if not lines:
+        raise InputError(f"{path}: is empty")
+    return "\n".join(lines) + "\n"
+
+
+def _bpe(codes: bytes) -> Splitter:
+    from subword_nmt.apply_bpe import BPE
+
+    text = codes.decode()
+    if text.startswith("#version:") and text.count("\n") == 1:
+        text += "</w> </w>\n"  # subword-nmt exits on codes without a merge; this one never applies.
+    bpe = BPE(io.StringIO(text))
+
+    def split(word: str) -> list[str]:
+        pieces: list[str] = bpe.segment_tokens([word])
+        bpe.cache.clear()  # It has no bound; callers keep their own.
+        return pieces
+
+    return split
+
+
+def _sentencepiece(model: bytes) -> Splitter:
+    from sentencepiece import SentencePieceProcessor
+
+    processor = SentencePieceProcessor()
+    processor.LoadFromSerializedProto(model)
+    return lambda word: processor.EncodeAsPieces(word)
+
+
+def _sentencepiece_merges(model: bytes) -> list[tuple[str, str]]:
+    from sentencepiece import SentencePieceProcessor
+
+    processor = SentencePieceProcessor(model_proto=model)
+    scores = {processor.IdToPiece(i): processor.GetScore(i) for i in range(len(processor))}
+    if not all(score.is_integer() for score in scores.values()):
+        raise InputError("this sentencepiece model is not of the type BPE")
+    pieces = sorted(scores.keys() - CONTROL_SYMBOLS, key=lambda piece: (-scores[piece], piece))
+    pairs = [(piece[:cut], piece[cut:]) for piece in pieces for cut in range(1, len(piece))]
+    return [pair for pair in pairs if pair[0] in scores and pair[1] in scores]
+
+
+def _learn_bpe(counts: Mapping[str, int], merges: int) -> bytes:
+    from subword_nmt.learn_bpe import learn_bpe
+
+    codes = io.StringIO()
+    if all(len(word) == 1 for word in counts):
+        return b"#version: 0.2\n"
+    with redirect_stderr(io.StringIO()):
+        learn_bpe([f"{word} {count}" for word, count in counts.items()], codes, merges, is_dict=True)
+    return codes.getvalue().encode()
+
+
+def _learn_sentencepiece(counts: Mapping[str, int], size: int) -> bytes:
+    from sentencepiece import SentencePieceTrainer
+
+    model = io.BytesIO()
+    SentencePieceTrainer.Train(
+        sentence_iterator=(f"{word}\t{count}" for word, count in counts.items()),
+        input_format="tsv",
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=size + len(set("".join(counts))) + len(CONTROL_SYMBOLS),
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        # The default, NFKC, folds Chinese punctuation, and the wrong comma is an error to be tagged.
+        normalization_rule_name="identity",
+        minloglevel=2,
+    )
+    return model.getvalue()
