@@ -9,7 +9,8 @@ import fairseq_qe
 from encoders import write_encoders
 from fairseq_qe.cli.main import main
 from fairseq_qe.demo.corpus import write_corpus
-from support import ELECTRA, GRU, QE, SYSTEMS, TINY, lines, on_encoders, on_gru, train, write
+from support import ALBERT, ELECTRA, GRU, QE, SYSTEMS, TINY, lines, on_encoders, on_gru, train, write
+from toy_tibetan import write_tibetan
 
 USERS_ENVIRONMENT = dict(os.environ)
 os.environ["HF_HUB_OFFLINE"] = "1"
@@ -120,3 +121,27 @@ def slim(corpus, encoders, tmp_path_factory):
     checkpoint, path = folder / "checkpoint_last.pt", folder / "model.safetensors"
     assert main(["export", "--model", str(checkpoint), "--out", str(path)]) == 0
     return SimpleNamespace(checkpoint=checkpoint, path=path, log=log)
+
+
+@pytest.fixture(scope="session")
+def tibetan(tmp_path_factory):
+    """Raw parallel text, its binaries, and documents that are cut into words."""
+    folder = tmp_path_factory.mktemp("tibetan")
+    write_tibetan(folder)
+    assert main(f"clean -l bo-zh --train {folder}/train --valid {folder}/dev -o {folder}/clean".split()) == 0
+    parallel = f"--train {folder}/clean/train --valid {folder}/clean/valid --src-segmenter syllables"
+    assert main(f"prepare -l bo-zh {parallel} -o {folder}/bin".split()) == 0
+    (folder / "words").mkdir()
+    for split in ("train", "valid"):
+        command = (
+            f"segment --lang bo --segmenter syllables {folder}/documents.bo -o {folder}/words/{split}.bo"
+        )
+        assert main(command.split()) == 0
+    return SimpleNamespace(folder=folder, bin=folder / "bin", words=folder / "words")
+
+
+@pytest.fixture(scope="session")
+def albert(tibetan, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("albert")
+    log = train(tibetan.words, folder, f"{ALBERT} --vocabulary {tibetan.bin} --max-epoch 12")
+    return SimpleNamespace(path=folder / "checkpoint_last.pt", log=log)

@@ -70,7 +70,7 @@ def test_words_are_joined_as_their_language_is_written(words, segmenter, languag
 
 
 def test_what_format_1_stored_still_translates_and_exports(tmp_path):
-    stored = Path(__file__).parents[1] / "stored/format1/tibetan"
+    stored = Path(__file__).parents[2] / "stored/format1/tibetan"
     expected = read_logs([stored / "beams.log"], None, [], "utf-8")
     source = write(tmp_path / "in", [beam.source for beam in expected])
     options = f"--data {stored}/bin --src {source} --beam 2 -o {tmp_path}/out --log {tmp_path}/log"
