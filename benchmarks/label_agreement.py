@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fairseq_qe.formats.wmt_layout import parse_number
+from fairseq_qe.formats.numbers import parse_number
 from fairseq_qe.io.lines import read_aligned
-from fairseq_qe.labels.writer import write_labels
+from fairseq_qe.labels.writer import PostEditFiles, write_labels
 
 # Both sides are rounded to six decimals.
 TOLERANCE = 1.5e-6
@@ -16,7 +16,7 @@ TOLERANCE = 1.5e-6
 def agreement(prefix: Path) -> tuple[int, int, int, int]:
     """The number of lines, and of those with the same HTER, the same tags, and both."""
     with TemporaryDirectory() as folder:
-        lines = write_labels(f"{prefix}.mt", f"{prefix}.pe", f"{folder}/made")
+        lines = write_labels(PostEditFiles([f"{prefix}.mt", f"{prefix}.pe"]), f"{folder}/made")
         paths = [f"{start}.{kind}" for kind in ("hter", "tags") for start in (f"{folder}/made", prefix)]
         same = [
             (abs(float(hter) - min(parse_number(given), 1)) < TOLERANCE, tags.split() == given_tags.split())

@@ -14,8 +14,9 @@ import numpy as np
 import fairseq_qe
 from fairseq_qe.evaluation.metrics import tag_metrics, tag_statistics
 from fairseq_qe.formats.tables import Table
-from fairseq_qe.formats.wmt_layout import SCORES, TAGS, read_labelled
+from fairseq_qe.formats.wmt_layout import read_labelled
 from fairseq_qe.io.lines import read_lines
+from fairseq_qe.outputs import score_names, tag_names
 from fairseq_qe.scoring.selection import best_share
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def dev(model: Scorer, pair: str, args: argparse.Namespace) -> Row:
     """Pearson and MCC. Raw text has other words than the labels, so it has no MCC."""
     gold = list(read_labelled(prefix := f"{args.qe}/{pair}/dev"))
     if args.raw:
-        table = Table(f"{prefix}.da.tsv", ("original", "translation"), "utf-8", "tsv", "none")
+        table = Table(f"{prefix}.da.tsv", ("original", "translation"), format="tsv", quoting="none")
         src, mt = zip(*(record.cells for record in table.records()), strict=True)
     else:
         src, mt = (tuple(read_lines(f"{prefix}.{side}")) for side in ("src", "mt"))
@@ -39,9 +40,9 @@ def dev(model: Scorer, pair: str, args: argparse.Namespace) -> Row:
             file.writelines(f"{estimate.to_json()}\n" for estimate in found)
     row = {
         name: np.corrcoef([e.outputs[name] for e in found], [line.scores[name] for line in gold])[0, 1]
-        for name in SCORES
+        for name in score_names()
     }
-    for name in () if args.raw else TAGS:
+    for name in () if args.raw else tag_names():
         tags = [tag == "BAD" for estimate in found for tag in getattr(estimate, name).tags]
         counts = tag_statistics(tags, [tag for line in gold for tag in line.tags[name]], [len(tags)])
         row[name] = tag_metrics(counts[0])["mcc"]
@@ -73,8 +74,7 @@ def misaligned(model: Scorer, args: argparse.Namespace) -> Row:
     row, scores = {}, _hter(model, src, mt, "en-zh", False)
     for name, others in partners.items():
         scores[chosen] = _hter(model, [src[i] for i in chosen], [mt[i] for i in others], "en-zh", False)
-        kept = [keep for keep, _ in best_share(((x, ("",)) for x in scores.tolist()), "hter", 0.8)]
-        row[name] = 1 - np.array(kept)[chosen].mean()
+        row[name] = 1 - best_share(-scores, 0.8)[chosen].mean()
     return row
 
 

@@ -18,20 +18,24 @@ from fairseq_qe.user_dir import UserDirPath
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    import torch
+
     from fairseq_qe.scoring.scorer import Scorer
 
 __all__ = ["InputError", "load"]
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 
 def load(
     checkpoints: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = builtin.NAME,
     *,
     weights: Sequence[float] | None = None,
-    device: str = "auto",
+    device: str | torch.device = "auto",
     precision: str | None = None,
     src_segmenter: str | None = None,
     mt_segmenter: str | None = None,
+    guards: bool = True,
+    any_language: bool = False,
 ) -> Scorer:
     """Load the built-in model, a QE checkpoint, or several whose outputs are averaged.
 
@@ -44,13 +48,21 @@ def load(
             has them. The default is ``$FAIRSEQ_QE_PRECISION``, or else ``auto``.
         src_segmenter: Cuts raw sources into words, in place of the checkpoint's segmenter.
         mt_segmenter: The same for translations.
+        guards: Refuse a whole input that is the wrong kind of text, such as one whose sides are swapped.
+        any_language: Do not check which language the text is in, as for a dialect that is taken for another.
     """
-    paths = [checkpoints] if isinstance(checkpoints, str | os.PathLike) else list(checkpoints)
     with collector_paused():
+        from fairseq_qe.scoring.arguments import checked_list, checked_paths
         from fairseq_qe.scoring.ensemble import Ensemble
+        from fairseq_qe.scoring.pipeline import PipelineOptions
         from fairseq_qe.scoring.scorer import Scorer
+        from fairseq_qe.text.segmenters import check_segmenter
 
-        return Scorer(Ensemble.load(paths, weights, device, precision), (src_segmenter, mt_segmenter))
+        segmenters = [name and check_segmenter(name) for name in (src_segmenter, mt_segmenter)]
+        if weights is not None:
+            weights = list(checked_list("weights", weights, "numbers"))
+        ensemble = Ensemble.load(checked_paths(checkpoints), weights, device, precision)
+        return Scorer(ensemble, PipelineOptions(segmenters, guards, any_language))
 
 
 __path__ = UserDirPath(__path__)  # type: ignore[has-type]

@@ -6,6 +6,7 @@ import sys
 
 from script import run, write_rows
 
+from fairseq_qe.io.encodings import Encoding
 from fairseq_qe.io.lines import read_aligned
 
 
@@ -29,9 +30,10 @@ def main() -> None:
     parser.add_argument("--encoding", default="utf-8", help="of the inputs (default: %(default)s)")
     args = parser.parse_args()
 
-    held_out = [pair for files in args.without for pair in read_aligned(files, args.encoding)]
+    encodings = [Encoding(args.encoding, "--encoding")] * 2
+    held_out = [pair for files in args.without for pair in read_aligned(files, encodings)]
     sources, targets = {_key(src) for src, _ in held_out}, {_key(tgt) for _, tgt in held_out}
-    pairs = list(read_aligned(args.text, args.encoding))
+    pairs = list(read_aligned(args.text, encodings))
     kept = [(src, tgt) for src, tgt in pairs if _key(src) not in sources and _key(tgt) not in targets]
     write_rows(kept, args.out, [*args.text, *(path for files in args.without for path in files)])
     if args.without:

@@ -6,19 +6,20 @@ import argparse
 from script import run, write_rows
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.formats.wmt_layout import parse_number
-from fairseq_qe.io.lines import Path, display_name, read_lines
+from fairseq_qe.formats.numbers import parse_number
+from fairseq_qe.io.encodings import Encoding
+from fairseq_qe.io.lines import FilePath, display_name, read_lines
 
 COLUMN = "z_mean"
 
 
-def read_scores(path: Path, encoding: str = "utf-8") -> list[float]:
+def read_scores(path: FilePath, encoding: str = "utf-8") -> list[float]:
     """The score of every row. Blank lines are not rows."""
     name = display_name(path)
     # The sentences hold unbalanced quotes, so a quote never joins cells or lines as it does in CSV.
     rows = (
         (number, [cell.strip().strip('"') for cell in line.split("\t")])
-        for number, line in enumerate(read_lines(path, encoding), 1)
+        for number, line in enumerate(read_lines(path, Encoding(encoding, "--encoding")), 1)
         if line.strip()
     )
     number, header = next(rows, (1, []))

@@ -6,17 +6,18 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.io.lines import Path
-from fairseq_qe.io.output import open_outputs
+from fairseq_qe.io.lines import FilePath
+from fairseq_qe.io.output import open_outputs, write_row
 
 
-def write_rows(rows: Iterable[Sequence[str]], paths: Sequence[Path], inputs: Iterable[Path] = ()) -> int:
+def write_rows(
+    rows: Iterable[Sequence[str]], paths: Sequence[FilePath], inputs: Iterable[FilePath] = ()
+) -> int:
     """Write each column to its file, all or nothing, and return the number of rows."""
     count = 0
     with open_outputs(paths, inputs) as files:
         for row in rows:
-            for file, cell in zip(files, row, strict=True):
-                print(cell, file=file)
+            write_row(files, row)
             count += 1
     return count
 

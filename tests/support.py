@@ -46,7 +46,8 @@ def on_gru(arch, predictor, encoders):
 def on_encoders(arch, folder, langs="en-de"):
     """The options of a QE system on the tiny encoders."""
     names = f"--src-encoder {folder}/electra --mt-encoder {folder}/bert"
-    names = names if arch == "qe_electra" else f"--encoder {folder}/xlm-roberta"
+    if arch == "qe_cross_encoder":  # With the options that are off by default, since stored models have them.
+        names = f"--encoder {folder}/xlm-roberta --mix-layers --score-from-tags --word-priors"
     return f"--task quality_estimation --arch {arch} --langs {langs} {names} --head-lr 1e-2"
 
 
@@ -67,6 +68,8 @@ def fairseq(command, options, cpu=True):
     argv = [command, *options.split(), "--user-dir", user_dir(), *["--cpu"] * cpu]
     if command == "train":
         argv += ["--distributed-world-size", "1"]
+    else:  # A data worker's process can take five seconds to end.
+        argv[1:1] = ["--num-workers", "0"]
     log, root = _Lines(), logging.getLogger()
     with (
         mock.patch.object(sys, "argv", argv),

@@ -1,52 +1,60 @@
 """The JSON file that ``fairseq-qe tune`` writes. docs/formats.md describes it."""
 
-import hashlib
 import json
 import math
 import os
-import zipfile
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from fairseq_qe import builtin
+from fairseq_qe.checkpoints.fingerprints import weights_fingerprint
+from fairseq_qe.checkpoints.mix import Mix
 from fairseq_qe.checkpoints.slim_files import is_slim
-from fairseq_qe.errors import InputError
-from fairseq_qe.formats.wmt_layout import OUTPUTS, SCORES, TAGS
-from fairseq_qe.io.lines import Path, read_lines
-from fairseq_qe.scoring.rerank.features import FEATURES, Mix
+from fairseq_qe.errors import InputError, check_format_version
+from fairseq_qe.io.compression import without_compression
+from fairseq_qe.io.lines import FilePath, read_lines
+from fairseq_qe.network.spec import Thresholds
+from fairseq_qe.outputs import OUTPUTS, score_names, tag_names
+from fairseq_qe.text.languages import LanguagePair
 
 FORMAT_VERSION = 1
 
 
 @dataclass
 class EnsembleFile:
-    """``weights`` has an entry for each of the ``models``: its weight in each output."""
+    """Models that are averaged, and what was tuned for them.
 
-    models: list[Path]
+    Attributes:
+        weights: For each of the ``models``, its weight in each output.
+        langs: The language pair that the ``thresholds`` were tuned on. Without one, they serve every pair.
+    """
+
+    models: list[FilePath]
     weights: list[dict[str, float]]
-    thresholds: dict[str, float]
+    thresholds: Thresholds
     mix: Mix | None
+    langs: LanguagePair | None
 
     @classmethod
-    def read(cls, path: Path) -> "EnsembleFile":
+    def read(cls, path: FilePath, features: Collection[str]) -> "EnsembleFile":
+        """Read and check the file. ``features`` are the names that its mix may have."""
         try:
             content = json.loads("\n".join(read_lines(path)))
-            if _numbers({"format": content["format"]}, ["format"])["format"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{path}: has format {content['format']}, newer than this release's {FORMAT_VERSION}; "
-                    "upgrade fairseq_qe"
-                )
+            check_format_version(
+                path, _numbers({"format": content["format"]}, ["format"])["format"], FORMAT_VERSION
+            )
             members, mix = content["members"], content.get("mix")
             if not members:
                 raise InputError(f"{path}: has no members")
-            if mix and mix["by"] not in SCORES:
-                raise ValueError(f'"by" is {mix["by"]!r}, not {" or ".join(SCORES)}')
+            if mix and mix["by"] not in score_names():
+                raise ValueError(f'"by" is {mix["by"]!r}, not {" or ".join(score_names())}')
             return cls(
                 [_member(path, member) for member in members],
                 [_numbers(member["weights"], OUTPUTS, 0) for member in members],
-                _numbers(content.get("thresholds", {}), TAGS, 0, 1),
-                Mix(mix.pop("by"), **_numbers(mix, FEATURES)) if mix else None,
+                _numbers(content.get("thresholds", {}), tag_names(), 0, 1),
+                Mix(mix.pop("by"), _numbers(mix, features)) if mix else None,
+                LanguagePair.from_name(content["langs"]) if "langs" in content else None,
             )
         except InputError:
             raise
@@ -54,24 +62,24 @@ class EnsembleFile:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise InputError(f"{path}: not an ensemble from fairseq-qe tune: {cause}") from None
 
-    def to_json(self, path: Path) -> str:
+    def to_json(self, path: FilePath) -> str:
         """The text of the file at ``path``, which names its members from there."""
         members = [
-            {
-                "model": _name_from(path, model),
-                "fingerprint": _fingerprint(model),
-                "weights": weights,
-            }
+            {"model": _name_from(path, model), "fingerprint": weights_fingerprint(model), "weights": weights}
             for model, weights in zip(self.models, self.weights, strict=True)
         ]
         content = {"format": FORMAT_VERSION, "members": members, "thresholds": self.thresholds}
-        return json.dumps(content | ({"mix": asdict(self.mix)} if self.mix else {}), indent=2) + "\n"
+        if self.langs:
+            content["langs"] = self.langs.name
+        if self.mix:
+            content["mix"] = {"by": self.mix.by, **self.mix.weights}
+        return json.dumps(content, indent=2) + "\n"
 
 
-def is_ensemble_file(path: Path) -> bool:
+def is_ensemble_file(path: FilePath) -> bool:
     if is_slim(path):
         return False
-    if os.fspath(path).endswith((".json", ".json.gz")):
+    if without_compression(os.fspath(path)).lower().endswith(".json"):
         return True
     try:
         with open(path, "rb") as file:
@@ -80,40 +88,27 @@ def is_ensemble_file(path: Path) -> bool:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def _folder(path: Path) -> str:
+def _folder(path: FilePath) -> str:
     return os.path.dirname(os.path.realpath(path))
 
 
-def _name_from(path: Path, model: Path) -> str:
+def _name_from(path: FilePath, model: FilePath) -> str:
     if model == builtin.NAME:
         return builtin.NAME
     name = os.path.relpath(os.path.realpath(model), _folder(path))
     return f"./{name}" if name == builtin.NAME else name
 
 
-def _member(path: Path, member: dict[str, Any]) -> str:
+def _member(path: FilePath, member: dict[str, Any]) -> str:
     name = member["model"]
     model: str = name if name == builtin.NAME else os.path.normpath(os.path.join(_folder(path), name))
     if not os.path.isfile(builtin.model_file(model)):
         raise InputError(f"{path}: its member {model} is missing; move them together")
-    if member.get("fingerprint") not in (None, _fingerprint(model)):
+    if member.get("fingerprint") not in (None, weights_fingerprint(model)):
         raise InputError(
             f"{path}: its member {model} has changed since it was tuned; run fairseq-qe tune again"
         )
     return model
-
-
-def _fingerprint(checkpoint: Path) -> str | None:
-    """From the checksums that its archive already holds, so it takes no time. A slim file is read whole."""
-    if is_slim(checkpoint):
-        with open(builtin.model_file(checkpoint), "rb") as file:
-            return hashlib.sha256(file.read()).hexdigest()[:16]
-    try:
-        with zipfile.ZipFile(checkpoint) as archive:
-            sums = [entry.CRC for entry in archive.infolist() if "/data/" in entry.filename]
-    except zipfile.BadZipFile:
-        return None
-    return hashlib.sha256(repr(sums).encode()).hexdigest()[:16]
 
 
 def _numbers(

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from fairseq_qe.errors import InputError
-from fairseq_qe.io.lines import Path
+from fairseq_qe.errors import InputError, check_format_version
+from fairseq_qe.io.lines import FilePath
 
 # Our part of a checkpoint is checkpoint["task_state"][STATE_KEY]. docs/formats.md describes it.
 STATE_KEY = "fairseq_qe"
@@ -37,7 +37,7 @@ def allow_fairseq_types() -> None:
     torch.serialization.add_safe_globals(allowed)
 
 
-def read_checkpoint(path: Path) -> dict[str, Any]:
+def read_checkpoint(path: FilePath) -> dict[str, Any]:
     """Read any fairseq checkpoint without running code from it. Tensors are mapped, not copied."""
     try:
         with open(path, "rb") as file:
@@ -65,12 +65,8 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     return checkpoint
 
 
-def check_format(checkpoint: dict[str, Any], path: Path) -> None:
-    version = own_state(checkpoint).get("format", FORMAT_VERSION)
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path}: has format {version}, newer than this release's {FORMAT_VERSION}; upgrade fairseq_qe"
-        )
+def check_format(checkpoint: dict[str, Any], path: FilePath) -> None:
+    check_format_version(path, own_state(checkpoint).get("format", FORMAT_VERSION), FORMAT_VERSION)
 
 
 def own_state(checkpoint: dict[str, Any]) -> dict[str, Any]:

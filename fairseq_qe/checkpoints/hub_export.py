@@ -1,7 +1,8 @@
 """Writing a pre-trained network as a Hugging Face folder."""
 
-from fairseq_qe.checkpoints.hub_files import MASKED_LM, PRETRAINING, no_progress_bars, read_model
+from fairseq_qe.checkpoints.hub_files import no_progress_bars, read_model
 from fairseq_qe.checkpoints.pretrained_files import ELECTRA, read_pretrained
+from fairseq_qe.network.encoders.hub_models import MASKED_LM, PRETRAINING
 
 
 def export(path: str, generator: bool, folder: str) -> None:

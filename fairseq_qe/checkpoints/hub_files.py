@@ -1,30 +1,36 @@
-"""Reading Hugging Face models, and rebuilding them from what a checkpoint keeps.
+"""Reading Hugging Face models and tokenisers, from the hub, a folder or a checkpoint of our pre-training.
 
 transformers takes seconds to import, so it is imported only when a model needs it.
 """
 
-import json
 import logging
 import os
-import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import islice
-from typing import Any, TypedDict
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from fairseq_qe.checkpoints.hub_cache import locate
 from fairseq_qe.checkpoints.pretrained_files import ALBERT, ELECTRA, read_pretrained
 from fairseq_qe.errors import InputError
-from fairseq_qe.network.encoders.hub_encoder import Frame, first_position, use_cheap_dropout
-from fairseq_qe.network.encoders.packed import PACKED_ATTENTION, PACKED_TYPES, packed_attention
+from fairseq_qe.network.encoders.hub_encoder import Frame
+from fairseq_qe.network.encoders.hub_models import (
+    ENCODER,
+    MASKED_LM,
+    PRETRAINING,
+    EncoderFiles,
+    Vocabulary,
+    build_model,
+    check_model_type,
+    config_text,
+    parse_config,
+    without_pooler,
+)
 from fairseq_qe.tokens.wordpiece import SPECIAL_TOKENS, learn_wordpiece
 
-MODEL_TYPES = sorted([*PACKED_TYPES, "deberta-v2", "distilbert", "mpnet", "rembert"])
-_UNSAFE = re.compile("^_|implementation|auto_map|quantization")
-# The kinds of model, by the class that transformers builds each with.
-ENCODER, MASKED_LM, PRETRAINING = "AutoModel", "AutoModelForMaskedLM", "AutoModelForPreTraining"
 # Where each has its configuration and its weights in a checkpoint of our pre-training.
 _PARTS = {
     (ELECTRA, ENCODER): ("discriminator", "discriminator.electra."),
@@ -37,32 +43,20 @@ _PARTS = {
 _VOCABULARY_LINES = 2_000_000
 
 
-class Vocabulary(TypedDict):
-    """``tokenizer`` is the text of a ``tokenizer.json``, and ``special`` names its control tokens."""
-
-    tokenizer: str
-    special: dict[str, str]
-    unknown: int
-    frame: list[Any]
-
-
-class EncoderFiles(TypedDict):
-    """An encoder without its weights. ``config`` is the text of a ``config.json``."""
-
-    config: str
-    vocabulary: Vocabulary
-
-
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
-    """Makes one line of an error. Hides the log of each request, and the report of unused heads."""
+def _reading(name: str, revision: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield the first argument and the options of ``from_pretrained``, and turn any error into one line.
+
+    It also hides the log of each request, and the report of unused heads.
+    """
     if not os.path.isdir(name) and (name.startswith((".", "/", "~")) or name.endswith(".pt")):
         raise InputError(f"{name}: no such file or folder")
     disabled = logging.root.manager.disable
-    logging.disable(logging.WARNING)
     try:
+        place, revision = locate(name, revision)
+        logging.disable(logging.WARNING)
         with no_progress_bars():
-            yield
+            yield place, {"revision": revision, "trust_remote_code": False}
     except InputError:
         raise
     except Exception as error:  # The hub, and each kind of file, has errors of its own.
@@ -75,7 +69,10 @@ def _reading(name: str) -> Iterator[None]:
 
 @contextmanager
 def no_progress_bars() -> Iterator[None]:
-    """transformers draws one even for the instant that weights take to map. Downloads keep theirs."""
+    """Hide the bar that transformers draws even for the instant that weights take to map.
+
+    Downloads keep theirs.
+    """
     from transformers.utils.logging import set_tqdm_hook
 
     previous = set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))
@@ -85,14 +82,14 @@ def no_progress_bars() -> Iterator[None]:
         set_tqdm_hook(previous)
 
 
-def read_vocabulary(name: str) -> Vocabulary:
+def read_vocabulary(name: str, revision: str | None = None) -> Vocabulary:
     from transformers import AutoTokenizer
 
     if os.path.isfile(name):
         vocabulary: Vocabulary = read_pretrained(name).network["vocabulary"]
         return vocabulary
-    with _reading(name):
-        tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    with _reading(name, revision) as (place, options):
+        tokenizer: Any = AutoTokenizer.from_pretrained(place, **options)
         if not tokenizer.is_fast:
             raise InputError(f"{name}: its tokeniser has no tokenizer.json")
         if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
@@ -112,7 +109,7 @@ def learn_vocabulary(lines: Iterable[str], size: int) -> Vocabulary:
 
 
 def own_vocabulary(tokenizer: Any) -> Vocabulary:
-    """That of a ``tokenizers.Tokenizer`` with BERT's control tokens."""
+    """The vocabulary of a ``tokenizers.Tokenizer`` that has BERT's control tokens."""
     from transformers import PreTrainedTokenizerFast
 
     return describe_tokenizer(PreTrainedTokenizerFast(tokenizer_object=tokenizer, **SPECIAL_TOKENS))
@@ -132,14 +129,14 @@ def describe_tokenizer(tokenizer: Any) -> Vocabulary:
     return Vocabulary(tokenizer=backend.to_str(), special=special, unknown=unknown, frame=list(frame))
 
 
-def read_model(name: str, kind: str = ENCODER, layers: int | None = None) -> Any:
+def read_model(name: str, kind: str = ENCODER, layers: int | None = None, revision: str | None = None) -> Any:
     """A model from the hub, a folder or our pre-training, cut to its lowest ``layers``.
 
     No weight is left at random.
     """
     import transformers
 
-    config = read_config(name, kind)
+    config = read_config(name, kind, revision)
     if layers is not None:
         if not 0 < layers <= config.num_hidden_layers:
             raise InputError(f"{name}: has {config.num_hidden_layers} layers, so it cannot keep {layers}")
@@ -150,81 +147,35 @@ def read_model(name: str, kind: str = ENCODER, layers: int | None = None) -> Any
         weights = {k.removeprefix(part): v for k, v in found.weights.items() if k.startswith(part)}
         missing = model.load_state_dict(weights, strict=False).missing_keys
     else:
-        with _reading(name):
+        with _reading(name, revision) as (place, options):
             if type(config) not in getattr(transformers, kind)._model_mapping:
                 raise InputError(f"{name}: is a {config.model_type}, not a masked language model")
             model, report = getattr(transformers, kind).from_pretrained(
-                name, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+                place, config=config, dtype=torch.float32, output_loading_info=True, **options
             )
         missing = sorted(key for key in report["missing_keys"] if "pooler." not in key)
     if missing:
         lacking = "a masked language model" if kind == MASKED_LM else "complete"
         raise InputError(f"{name}: is not {lacking}; it lacks {missing[0]}")
-    return _without_pooler(model)
+    return without_pooler(model)
 
 
-def read_config(name: str, kind: str = ENCODER) -> Any:
+def read_config(name: str, kind: str = ENCODER, revision: str | None = None) -> Any:
     from transformers import AutoConfig
 
     if os.path.isfile(name):
         found = read_pretrained(name)
         return parse_config(found.network[_PARTS[found.kind, kind][0]])
-    with _reading(name):
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-    _check_type(config.model_type, name)
+    with _reading(name, revision) as (place, options):
+        config = AutoConfig.from_pretrained(place, **options)
+    check_model_type(config.model_type, name)
     return config
 
 
-def _check_type(model_type: str, name: str) -> None:
-    if model_type not in MODEL_TYPES:
-        raise InputError(f"{name}: is a {model_type}; the encoders that work are {', '.join(MODEL_TYPES)}")
-
-
-def read_encoder(name: str, layers: int | None) -> tuple[EncoderFiles, dict[str, Tensor]]:
-    model = read_model(name, layers=layers)
-    files = EncoderFiles(config=config_text(model.config), vocabulary=read_vocabulary(name))
+def read_encoder(
+    name: str, layers: int | None, revision: str | None = None
+) -> tuple[EncoderFiles, dict[str, Tensor]]:
+    """An encoder's description and its weights, cut to its lowest ``layers``."""
+    model = read_model(name, layers=layers, revision=revision)
+    files = EncoderFiles(config=config_text(model.config), vocabulary=read_vocabulary(name, revision))
     return files, model.state_dict()
-
-
-def config_text(config: Any) -> str:
-    return json.dumps(_settings(config.to_json_string(use_diff=False)))
-
-
-def parse_config(text: str) -> Any:
-    from transformers import AutoConfig
-
-    settings = _settings(text)
-    _check_type(settings["model_type"], "the checkpoint's encoder")
-    return AutoConfig.for_model(**settings)
-
-
-def _settings(text: str) -> dict[str, Any]:
-    """Without the path that it was read from, or any setting that can name code to fetch and run."""
-    return {name: value for name, value in json.loads(text).items() if not _UNSAFE.search(name)}
-
-
-def build_model(config: Any, kind: str = ENCODER, dropout: float = 0.0, initialise: bool = False) -> Any:
-    """A model for :func:`run_encoder`. Unless told to ``initialise``, it waits for weights to be loaded."""
-    import transformers
-    from transformers.initialization import no_init_weights
-
-    transformers.AttentionInterface.register(PACKED_ATTENTION, packed_attention)
-    attention = PACKED_ATTENTION if config.model_type in PACKED_TYPES else "eager"
-    config.use_cache = False
-    with nullcontext() if initialise else no_init_weights():
-        model = getattr(transformers, kind).from_config(
-            config, dtype=torch.float32, attn_implementation=attention, trust_remote_code=False
-        )
-    model.tie_weights()
-    use_cheap_dropout(model, dropout)
-    return _without_pooler(model)
-
-
-def max_positions(model: Any) -> int:
-    return int(model.config.max_position_embeddings) - first_position(model.base_model)
-
-
-def _without_pooler(model: Any) -> Any:
-    if hasattr(model, "pooler"):
-        model.pooler = None
-    return model

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from fairseq_qe.checkpoints.fairseq_files import own_state, read_checkpoint, task_name
 from fairseq_qe.errors import InputError
-from fairseq_qe.io.lines import Path
+from fairseq_qe.io.lines import FilePath
 
 ELECTRA, ALBERT = "electra", "albert"
 
@@ -19,7 +19,7 @@ class Pretrained(NamedTuple):
     weights: dict[str, Tensor]
 
 
-def read_pretrained(path: Path, kind: str | None = None) -> Pretrained:
+def read_pretrained(path: FilePath, kind: str | None = None) -> Pretrained:
     checkpoint, kinds = read_checkpoint(path), [kind] if kind else [ELECTRA, ALBERT]
     state = own_state(checkpoint)
     if state.get("kind") not in kinds:

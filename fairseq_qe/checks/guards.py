@@ -1,149 +1,212 @@
-"""Catches whole files that are the wrong kind of text. One odd line is never an error."""
+"""Guards refuse a whole file that is the wrong kind of text. A few odd lines are never an error."""
 
+import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain, islice
+from itertools import chain
 from typing import TypeVar
 
-import regex
-
+from fairseq_qe.checks.language import OtherLanguage, is_running_text, other_language, own_words
+from fairseq_qe.checks.subword_markers import check_lines
+from fairseq_qe.checks.uncut_words import uncut_language
 from fairseq_qe.errors import InputError
+from fairseq_qe.formats.candidates import Candidates
+from fairseq_qe.io.chunks import peek
 from fairseq_qe.text.languages import LanguagePair
+from fairseq_qe.text.normalisation import composed
+from fairseq_qe.text.scripts import count_scripts, script_of_language, script_of_letter
 
-Row = TypeVar("Row", bound=Sequence[str])
+logger = logging.getLogger(__name__)
 
-# The head of the input is judged, so that the verdict comes before any output, also from a pipe.
+# Anything that starts with a source and its translation, such as a segment.
+PairRow = TypeVar("PairRow", bound=Sequence[object])
+TextPair = tuple[str, str]
+
+NO_GUARDS_HELP = "do not refuse a whole file that looks like the wrong kind of text"
+# The head of the input is judged, so that a refusal comes before any output.
 SAMPLE_LINES = 1000
 _SAMPLE_CHARS = 300
-# A file is wrong when this share of its lines is, and at least this many distinct ones.
-_MOST, _ENOUGH_LINES = 0.9, 2
-# Segmenters all but never leave this many Chinese characters or Tibetan syllables in a word.
-_UNSEGMENTED = regex.compile(r"\p{Han}{7}|\p{Han}[，。！？；：、]|(?:\p{Tibetan}+?་){6}")
-
-_LANGUAGES = {
-    "Latin": "ca cs da de en es et fi fr ha hr hu id is it lt lv ms nb nl no pl pt ro sk sl sv sw tr vi",
-    "Han": "ja zh",
-    "Cyrillic": "be bg mk ru uk",
-    "Arabic": "ar fa ps ur",
-    "Devanagari": "hi mr ne",
-    "Tibetan": "bo dz",
-    "Bengali": "bn",
-    "Greek": "el",
-    "Gujarati": "gu",
-    "Hangul": "ko",
-    "Hebrew": "he",
-    "Khmer": "km",
-    "Sinhala": "si",
-    "Tamil": "ta",
-    "Thai": "th",
-}
-_SCRIPT_OF = {code: script for script, codes in _LANGUAGES.items() for code in codes.split()}
-# Kana count with Han, as Japanese mixes them.
-_SCRIPT = regex.compile(
-    "|".join(rf"(?P<{s}>\p{{{s}}}{'|[ぁ-ヿ]' * (s == 'Han')})" for s in _LANGUAGES) + r"|(?P<other>\p{L})"
-)
-
-
-def script_of(language: str) -> str | None:
-    return _SCRIPT_OF.get(language)
-
-
-@cache
-def _script(character: str) -> str | None:
-    match = _SCRIPT.match(character) if character.isalpha() else None
-    return match.lastgroup if match else None
-
-
-def _scripts(line: str) -> Counter[str]:
-    return Counter(script for script in map(_script, line) if script)
-
-
-def _mostly(flags: Sequence[bool], enough: int = _ENOUGH_LINES) -> bool:
-    return sum(flags) >= max(enough, _MOST * len(flags))
-
-
-def _is_raw(lines: Collection[str]) -> bool:
-    return sum(bool(_UNSEGMENTED.search(line)) for line in lines) >= max(_ENOUGH_LINES, len(lines) / 2)
-
-
-def checked_words(rows: Iterable[Row], names: Sequence[str], remedy: str) -> Iterator[Row]:
-    """Check now that the first rows, of whatever language, are cut into words, and return all of them."""
-    rows = iter(rows)
-    head = list(islice(rows, SAMPLE_LINES))
-    for side, name in enumerate(names):
-        lines = [line for line in {row[side][:_SAMPLE_CHARS] for row in head} if any(map(_script, line))]
-        if _is_raw(lines):
-            scripts = _scripts("".join(lines))
-            language = "Tibetan" if scripts["Tibetan"] > scripts["Han"] else "Chinese"
-            raise InputError(f"{name}: is raw {language} text, not segmented into words; {remedy}")
-    return chain(head, rows)
+# A file's worth of evidence: this many distinct lines of running text, and this share of all such lines.
+ENOUGH_LINES, _MOST_LINES = 5, 0.8
+# Of the head, so many lines are enough to tell the language.
+_IDENTIFIED_LINES = 100
+# A vocabulary cannot read a line if it knows less than this share of its letters.
+_KNOWN_LETTERS = 0.1
 
 
 @dataclass
-class ScriptCheck:
-    """Checks (source, translation) rows against their languages.
+class Guards:
+    """Checks sources and translations against their languages and a model's vocabulary.
 
     Attributes:
-        names: What to call the two sides in an error.
+        names: What an error calls the two sides.
         tokenized: The text is said to be cut into words already.
-        vocabularies: For each side, whether a model knows a character, if there is a model.
-        remedy: How to mend text that should be tokenised and is not.
+        vocabularies: For each model, whether its source side and its target side know a character.
+        remedy: How to mend text that should be cut into words and is not.
+        enabled: False lets everything pass.
+        any_language: Text in another language passes.
+        override: How a user turns the guards off.
     """
 
     langs: LanguagePair
     names: Sequence[str]
     tokenized: bool = False
-    vocabularies: Sequence[Callable[[str], bool]] = ()
+    vocabularies: Sequence[Sequence[Callable[[str], bool]]] = ()
     remedy: str = "leave out --tokenized"
+    enabled: bool = True
+    any_language: bool = False
+    override: str = "--no-guards"
 
-    def checked(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def checked(self, rows: Iterable[PairRow]) -> Iterator[PairRow]:
         """Check the first rows now, and return all of them."""
-        rows = iter(rows)
-        head = list(islice(rows, SAMPLE_LINES))
-        pairs = {(row[0][:_SAMPLE_CHARS], row[1][:_SAMPLE_CHARS]) for row in head}
-        self._check_swap(pairs)
-        for side in (0, 1):
-            # A translation that copies its source is a fault to be scored, not a wrong file.
-            lines = {pair[side] for pair in pairs if side == 0 or pair[0].split() != pair[1].split()}
-            self._check_side(side, [line for line in lines if _scripts(line)])
-        return chain(head, rows)
+        if not self.enabled:
+            return iter(rows)
+        head, rows = peek(rows, SAMPLE_LINES)
+        pairs = _sample((str(row[0]), str(row[1])) for row in head)
+        self._check_languages(pairs)
+        self._check_words(pairs)
+        return rows
 
-    def _check_swap(self, pairs: Iterable[tuple[str, str]]) -> None:
-        source, target = (_SCRIPT_OF.get(code) for code in self.langs.base())
-        if not source or not target or source == target:
-            return
-        scripts = [(_scripts(src), _scripts(mt)) for src, mt in pairs]
-        # Latin letters turn up in every language, so only the other script tells the sides apart.
-        swapped = [
-            (target in src and target not in mt and source in mt)
-            if source == "Latin"
-            else (source in mt and source not in src and target in src)
-            for src, mt in scripts
-            if src and mt
-        ]
-        if _mostly(swapped, enough=1):
+    def checked_candidates(
+        self, groups: Iterable[Candidates], files: Sequence[str] = ()
+    ) -> Iterator[Candidates]:
+        """Check the first sources and their candidates now, and return all of them.
+
+        Candidates in another language are refused only if the sources have no others. Where each candidate
+        comes from one of ``files``, a file that is in another language is named in a warning.
+        """
+        if not self.enabled:
+            return iter(groups)
+        head, groups = peek(groups, _IDENTIFIED_LINES)
+        pairs = _sample((group.source, text) for group in head for text in group.texts)
+        for side, name in enumerate(self.names):
+            check_lines({pair[side] for pair in pairs}, name, self.override)
+        if len(head) >= ENOUGH_LINES:
+            self._check_languages(_sample((group.source, self._in_target_language(group)) for group in head))
+        self._check_words(pairs)
+        for index, name in enumerate(files if len(files) > 1 and not self.any_language else ()):
+            own = _sample((group.source, group.texts[index]) for group in head)
+            if found := _file_language(own, 1, self.langs.target):
+                logger.warning(_wrong_language(name, found, self.langs.target))
+        return groups
+
+    def _in_target_language(self, group: Candidates) -> str:
+        """The first candidate that is not in another language, or else the first."""
+        right = (text for text in group.texts if not other_language(text, self.langs.target, group.source))
+        return next(right, group.texts[0])
+
+    def _check_languages(self, pairs: Sequence[TextPair]) -> None:
+        if not self.any_language:
+            found = [_file_language(pairs, side, language) for side, language in enumerate(self.langs)]
+            if any(found) and self._is_swapped(pairs):
+                raise self._refusal(
+                    f"{self.names[0]} is in {self.langs.target} and {self.names[1]} in {self.langs.source}, "
+                    f"but the pair is {self.langs}: the sides are swapped"
+                )
+            for name, other, language in zip(self.names, found, self.langs, strict=True):
+                if other:
+                    raise self._refusal(_wrong_language(name, other, language))
+        for vocabulary in self.vocabularies:
+            for side, (name, knows) in enumerate(zip(self.names, vocabulary, strict=True)):
+                if script := _unreadable_script(pairs, side, knows):
+                    raise self._refusal(
+                        f"{name}: is in {script} script, which the model's vocabulary cannot read"
+                    )
+
+    def _is_swapped(self, pairs: Sequence[TextPair]) -> bool:
+        """Whether both sides have text, and each would pass for the other."""
+        if self.langs.base().source == self.langs.base().target or not any(all(pair) for pair in pairs):
+            return False
+        return not any(_file_language(pairs, side, self.langs[1 - side]) for side in (0, 1)) and all(
+            _file_language(pairs, side, self.langs[side]) or _has_script(pairs, side, self.langs[1 - side])
+            for side in (0, 1)
+        )
+
+    def _check_words(self, pairs: Sequence[TextPair]) -> None:
+        for side, name in enumerate(self.names if self.tokenized else ()):
+            if language := uncut_language({pair[side] for pair in pairs}, ENOUGH_LINES):
+                raise self._refusal(f"{name}: is raw {language} text, not cut into words; {self.remedy}")
+
+    def _refusal(self, problem: str) -> InputError:
+        return InputError(f"{problem} ({self.override} skips this check)")
+
+
+def checked_words(
+    rows: Iterable[PairRow], names: Sequence[str], remedy: str, enabled: bool = True
+) -> Iterator[PairRow]:
+    """Check now that the first rows, of whatever language, are cut into words, and return all of them.
+
+    Labels of uncut text are simply wrong, so two such lines are enough, or one if it is the only line.
+    """
+    if not enabled:
+        return iter(rows)
+    head, rows = peek(rows, SAMPLE_LINES)
+    for column, name in enumerate(names):
+        lines = {composed(str(row[column]))[:_SAMPLE_CHARS] for row in head}
+        is_one_run = len(lines) == 1 and all(len(line.split()) == 1 and len(line) >= 10 for line in lines)
+        if language := uncut_language(lines, enough=1 if is_one_run else 2):
             raise InputError(
-                f"{self.names[0]} is in {target} script and {self.names[1]} in {source} script, "
-                f"but the pair is {self.langs}: the sides are swapped"
+                f"{name}: is raw {language} text, not cut into words; {remedy} (--no-guards skips this check)"
             )
+    return rows
 
-    def _check_side(self, side: int, lines: Sequence[str]) -> None:
-        name, language = self.names[side], self.langs.base()[side]
-        scripts = [_scripts(line) for line in lines]
-        main = max(total := sum(scripts, Counter()), key=total.__getitem__, default="")
-        found = "an unknown" if main == "other" else main
-        expected = _SCRIPT_OF.get(language)
-        # Latin alone may be names, code or URLs, which are left untranslated; it takes more to be sure.
-        enough = 10 if found == "Latin" else _ENOUGH_LINES
-        if expected and _mostly([expected not in counts for counts in scripts], enough):
-            raise InputError(f"{name}: is in {found} script, but {language} is written in {expected} script")
-        if self.vocabularies:
-            knows = self.vocabularies[side]
-            # Of the main script alone: a few Latin names do not make the rest readable.
-            letters = [[c for c in line if _script(c) == main] for line in lines]
-            if _mostly([sum(map(knows, line)) < 0.1 * len(line) for line in letters], enough):
-                raise InputError(f"{name}: is in {found} script, which the model's vocabulary cannot read")
-        if self.tokenized and expected in ("Han", "Tibetan") and _is_raw(lines):
-            raise InputError(f"{name}: is raw {language} text, not cut into words; {self.remedy}")
+
+def _sample(pairs: Iterable[TextPair]) -> list[TextPair]:
+    """The distinct pairs, composed and shortened."""
+    return list(dict.fromkeys((composed(a)[:_SAMPLE_CHARS], composed(b)[:_SAMPLE_CHARS]) for a, b in pairs))
+
+
+def _distinct_lines(pairs: Sequence[TextPair], side: int) -> dict[str, str]:
+    """Up to ``_IDENTIFIED_LINES`` of a side's distinct lines, evenly spread, each with its other side."""
+    lines = {pair[side]: pair[1 - side] for pair in pairs if pair[side].strip()}
+    step = len(lines) // _IDENTIFIED_LINES + 1
+    return dict(list(lines.items())[::step])
+
+
+def _file_language(pairs: Sequence[TextPair], side: int, language: str) -> OtherLanguage | None:
+    """What a side is in, if most of its running text is clearly not in ``language``."""
+    lines = _distinct_lines(pairs, side)
+    if len(lines) < ENOUGH_LINES:
+        return None
+    wrong: Counter[OtherLanguage] = Counter()
+    right = 0
+    for line, other_side in lines.items():
+        if found := other_language(line, language, other_side):
+            wrong[found] += 1
+        elif is_running_text(own_words(line, other_side)):
+            right += 1
+        if right > (1 - _MOST_LINES) * len(lines):
+            return None
+    if wrong.total() >= max(ENOUGH_LINES, _MOST_LINES * (wrong.total() + right)):
+        return wrong.most_common(1)[0][0]
+    return None
+
+
+def _has_script(pairs: Sequence[TextPair], side: int, language: str) -> bool:
+    """Whether the side's main script is the language's, for text that is too short to say more about."""
+    letters = count_scripts("".join(pair[side] for pair in pairs))
+    return bool(letters) and letters.most_common(1)[0][0] == script_of_language(language) != "Latin"
+
+
+def _wrong_language(name: str, found: OtherLanguage, language: str) -> str:
+    if found.is_script:
+        return f"{name}: is in {found}, but {language} is written in {script_of_language(language)} script"
+    return f"{name}: is in {found}, not {language}"
+
+
+def _unreadable_script(pairs: Sequence[TextPair], side: int, knows: Callable[[str], bool]) -> str | None:
+    """The side's main script, if the vocabulary lacks it. A few Latin names do not make the rest readable."""
+    lines = [own_words(line, other_side) for line, other_side in _distinct_lines(pairs, side).items()]
+    letters = count_scripts("".join(chain.from_iterable(lines)))
+    if not letters:
+        return None
+    script = letters.most_common(1)[0][0]
+    known = {letter for letter in set("".join(chain.from_iterable(lines))) if knows(letter)}
+    unread = judged = 0
+    for words in lines:
+        own = [letter for letter in "".join(words) if script_of_letter(letter) == script]
+        if own and (script != "Latin" or is_running_text(words)):
+            judged += 1
+            unread += sum(letter in known for letter in own) < _KNOWN_LETTERS * len(own)
+    return script if unread >= max(ENOUGH_LINES, _MOST_LINES * judged) else None

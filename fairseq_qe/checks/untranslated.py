@@ -4,8 +4,11 @@ from collections.abc import Sequence
 
 import regex
 
+from fairseq_qe.text.normalisation import composed
+from fairseq_qe.text.scripts import CJK_CHARACTERS
+
 # A word, or one character of a script without spaces. Case and punctuation do not count.
-_UNIT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\W\p{Han}\p{Hiragana}\p{Katakana}]+")
+_UNIT = regex.compile(rf"[{CJK_CHARACTERS}]|[^\W{CJK_CHARACTERS}]+")
 # Names have capitals, and addresses and code have signs inside their words.
 _COMMON_WORD = regex.compile(r"(?<!\S)\p{Ll}[\p{Ll}\p{M}'’]*+\p{P}?(?!\S)")
 _CASELESS_LETTER = regex.compile(r"\p{Lo}")
@@ -13,22 +16,22 @@ _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\W{0,3}$")
 
 
 def untranslated(source: str, texts: Sequence[str]) -> list[bool]:
-    """The copies of a source that is running text, provided that another candidate does translate it.
+    """For each text, whether it merely copies a source that is running text, while another translates it.
 
     A model that learnt from post-edits has never seen a copy, and often finds it fluent and faithful.
     """
     own, units = _units(source), list(map(_units, texts))
     copies = [found == own for found in units]
-    if not any(copies) or not _is_running_text(source):
+    if not any(copies) or not _is_sentence(composed(source)):
         return [False] * len(texts)
     translated = any(found and len(set(found) & set(own)) < len(set(own)) / 2 for found in units)
     return [copy and translated for copy in copies]
 
 
 def _units(text: str) -> list[str]:
-    return _UNIT.findall(text.casefold())
+    return _UNIT.findall(composed(text).casefold())
 
 
-def _is_running_text(text: str) -> bool:
+def _is_sentence(text: str) -> bool:
     words = len(_COMMON_WORD.findall(text)) + len(_CASELESS_LETTER.findall(text)) / 3
     return words >= (1 if _SENTENCE_END.search(text.rstrip()) else 4)

@@ -54,8 +54,27 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(argv or ["--help"])
 
 
-def _interrupt(*_: object) -> NoReturn:
-    raise KeyboardInterrupt
+class _Interrupts:
+    """Turns each signal to stop into a ``KeyboardInterrupt``, so that scratch files are removed.
+
+    Attributes:
+        received: One has come. A library that is being imported may have turned it into another error.
+    """
+
+    def __init__(self) -> None:
+        self.received = False
+        numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+        # One that is ignored, as under nohup, stays so.
+        numbers = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+        self._earlier = {number: signal.signal(number, self._interrupt) for number in numbers}
+
+    def restore(self) -> None:
+        for number, handler in self._earlier.items():
+            signal.signal(number, handler)
+
+    def _interrupt(self, *_: object) -> NoReturn:
+        self.received = True
+        raise KeyboardInterrupt
 
 
 def _drop_unwritable_output() -> None:
@@ -67,24 +86,32 @@ def _drop_unwritable_output() -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = parse(sys.argv[1:] if argv is None else argv)
+    interrupts = _Interrupts()
+    try:
+        return _run(parse(sys.argv[1:] if argv is None else argv))
+    except BaseException as error:
+        if interrupts.received or isinstance(error, KeyboardInterrupt):
+            return 130
+        raise
+    finally:
+        interrupts.restore()
+        _drop_unwritable_output()
+
+
+def _run(args: argparse.Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
     logging.getLogger("fairseq_qe").setLevel(logging.INFO)
-    previous = signal.signal(signal.SIGTERM, _interrupt)  # So that scratch files are removed.
     try:
         args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
         pass
-    except KeyboardInterrupt:
-        return 130
     except (InputError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
-        print(f"fairseq-qe {args.command}: error: {named or error}", file=sys.stderr)
+        message = (
+            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        )
+        print(f"fairseq-qe {args.command}: error: {message}", file=sys.stderr)
         return 1
-    finally:
-        signal.signal(signal.SIGTERM, previous)
-        _drop_unwritable_output()
     return 0

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING
 
 import fairseq_qe
 from fairseq_qe import builtin
+from fairseq_qe.checks.guards import ENOUGH_LINES
+from fairseq_qe.checks.language import start_loading_identifier
 from fairseq_qe.cli import options
-from fairseq_qe.formats.wmt_layout import SCORES, parse_weights
+from fairseq_qe.formats.numbers import parse_weights
+from fairseq_qe.outputs import score_names
 from fairseq_qe.text.languages import LanguagePair
 
 if TYPE_CHECKING:
-    from fairseq_qe.scoring.scorer import Scorer
+    from fairseq_qe.scoring.pipeline import Pipeline
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -40,23 +43,30 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     options.add_device(parser)
     add("-q", "--quiet", action="store_true", help="show no progress bar")
     options.add_segmenters(parser, "the model's")
-    options.add_encoding(parser)
+    options.add_guards(parser)
+    add("--any-language", action="store_true", help="do not check which language the text is in")
 
 
 def add_by(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--by", choices=SCORES, help="the score to go by (default: hter, if the model has it)"
+        "--by", choices=score_names(), help="the score to go by (default: hter, if the model has it)"
     )
 
 
 def check_model_options(args: argparse.Namespace) -> None:
-    """What can be told before the seconds that loading takes."""
-    if args.langs is not None:
+    """Refuse now what need not wait for the seconds that loading takes."""
+    if args.langs is not None and not (
+        args.model and args.langs.count("-") == 1
+    ):  # A model may have its own codes.
         LanguagePair.parse(args.langs)
     options.check_tokenized(args)
 
 
-def load_model(args: argparse.Namespace) -> "Scorer":
+def load_pipeline(args: argparse.Namespace, lines: int | None, rules: bool) -> "Pipeline":
+    """Load the models for an input of so many lines. ``rules`` says that the command will run them."""
+    may_identify = rules or (args.guards and (lines is None or lines >= ENOUGH_LINES))
+    if may_identify and not args.any_language:
+        start_loading_identifier()
     scorer = fairseq_qe.load(
         args.model or builtin.NAME,
         weights=args.weights and parse_weights(" ".join(args.weights)),
@@ -64,6 +74,8 @@ def load_model(args: argparse.Namespace) -> "Scorer":
         precision=args.precision,
         src_segmenter=args.src_segmenter,
         mt_segmenter=args.mt_segmenter,
+        guards=args.guards,
+        any_language=args.any_language,
     )
     gc.freeze()  # The libraries stay to the end, and searching them for garbage would add a second.
-    return scorer
+    return scorer.pipeline(args.langs, args.tokenized)

@@ -2,11 +2,22 @@
 
 import argparse
 
+from fairseq_qe.checks.guards import NO_GUARDS_HELP
 from fairseq_qe.errors import InputError
-from fairseq_qe.formats.wmt_layout import parse_number
+from fairseq_qe.formats.numbers import parse_number
+from fairseq_qe.io.encodings import Encodings
 from fairseq_qe.io.shards import Shard
 from fairseq_qe.io.workers import usable_cores
-from fairseq_qe.text.segmenters import SEGMENTER_NAMES
+from fairseq_qe.text.languages import LanguagePair
+from fairseq_qe.text.segmenters import SEGMENTER_NAMES, Segmenter, choose_segmenters
+
+_ROLES = {
+    "src": "sources",
+    "mt": "translations",
+    "pe": "post-edits",
+    "ref": "references",
+    "pred": "predictions",
+}
 
 
 def positive_int(text: str) -> int:
@@ -76,13 +87,32 @@ def check_tokenized(args: argparse.Namespace) -> None:
         raise InputError("--tokenized text is not cut again: leave out the segmenter")
 
 
+def read_segmenters(args: argparse.Namespace, langs: LanguagePair) -> list[Segmenter]:
+    check_tokenized(args)
+    return choose_segmenters(langs, (args.src_segmenter, args.mt_segmenter), args.tokenized)
+
+
 def add_spelling(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--lowercase", action="store_true")
     parser.add_argument("--simplified", action="store_true", help="turn traditional Chinese into simplified")
 
 
-def add_encoding(parser: argparse.ArgumentParser) -> None:
+def add_encodings(parser: argparse.ArgumentParser, *roles: str) -> None:
+    """Add ``--encoding``, and ``--ROLE-encoding`` for each kind of input that may have another."""
     parser.add_argument("--encoding", default="utf-8", help="of the input files (default: utf-8)")
+    for role in roles:
+        parser.add_argument(
+            f"--{role}-encoding", metavar="ENCODING", help=f"of the {_ROLES[role]}, if it differs"
+        )
+
+
+def read_encodings(args: argparse.Namespace) -> Encodings:
+    given = {role: getattr(args, f"{role}_encoding") for role in _ROLES if hasattr(args, f"{role}_encoding")}
+    return Encodings(args.encoding, given)
+
+
+def add_guards(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-guards", dest="guards", action="store_false", help=NO_GUARDS_HELP)
 
 
 def add_out(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""Raw parallel text to normalised, filtered and disjoint training, validation and test sets."""
+"""Turning raw parallel text into normalised, filtered and disjoint training, validation and test sets."""
 
 import hashlib
 import os
@@ -12,12 +12,13 @@ from dataclasses import dataclass, field
 import regex
 from tqdm import tqdm
 
-from fairseq_qe.checks.guards import ScriptCheck
+from fairseq_qe.checks.guards import Guards
 from fairseq_qe.corpus.filters import RULES, PairFilter
 from fairseq_qe.corpus.prepared_folder import pair_files
 from fairseq_qe.errors import InputError
+from fairseq_qe.io.encodings import Encodings
 from fairseq_qe.io.lines import MAX_LINE_CHARS, read_aligned, read_lines
-from fairseq_qe.io.output import open_outputs
+from fairseq_qe.io.output import open_outputs, write_row
 
 OUTCOMES = (*RULES, "duplicate", "overlap", "surplus")
 Pair = tuple[str, ...]
@@ -28,15 +29,18 @@ _NOT_WORD = regex.compile(r"\W+")
 
 @dataclass
 class Cleaner:
-    """
+    """Writes the cleaned sets, and counts what it drops.
+
     Attributes:
         normalisers: One for each side.
+        guards: Refuse a whole file that is in another language.
         counts: The pairs ``read``, those dropped for each of ``OUTCOMES``, and those written to each set.
     """
 
     rules: PairFilter
     normalisers: Sequence[Callable[[str], str]]
-    encoding: str
+    encodings: Encodings
+    guards: bool = True
     counts: Counter[str] = field(default_factory=Counter)
     _judged: tuple[set[bytes], set[bytes]] = field(default_factory=lambda: (set(), set()))
 
@@ -67,9 +71,8 @@ class Cleaner:
     def _read(self, prefixes: Sequence[str]) -> Iterator[Pair]:
         for prefix in prefixes:
             paths = pair_files(prefix, self.rules.langs)
-            rows = read_aligned(paths, self.encoding)
-            if self.rules.check_language:
-                rows = ScriptCheck(self.rules.langs, paths).checked(rows)
+            guards = Guards(self.rules.langs, paths, enabled=self.guards and self.rules.check_language)
+            rows = guards.checked(read_aligned(paths, self.encodings.of_sides()))
             for row in tqdm(rows, desc=os.path.basename(prefix), unit=" pairs", disable=None, leave=False):
                 yield tuple(normalise(line) for normalise, line in zip(self.normalisers, row, strict=True))
 
@@ -79,7 +82,8 @@ class Cleaner:
         for pair in pairs:
             self.counts["read"] += 1
             key = _hash("\n".join(pair))
-            if fault := "duplicate" if key[2:] in seen[key[:2]] else self.rules.fault(pair):
+            fault = "duplicate" if key[2:] in seen[key[:2]] else self.rules.fault(pair)
+            if fault:
                 self.counts[fault] += 1
             else:
                 seen[key[:2]] += key[2:]
@@ -141,8 +145,7 @@ class Cleaner:
         with open_outputs(self._paths(folder, name)) as files:
             for pair in pairs:
                 count += 1
-                for file, line in zip(files, pair, strict=True):
-                    file.write(line + "\n")
+                write_row(files, pair)
         self.counts[name] = count
 
 
@@ -151,5 +154,5 @@ def _hash(text: str) -> bytes:
 
 
 def _loose_hash(line: str) -> bytes:
-    """The same whatever the line's case, spaces and punctuation."""
+    """A hash that is the same whatever the line's case, spaces and punctuation."""
     return _hash(_NOT_WORD.sub("", line).casefold())

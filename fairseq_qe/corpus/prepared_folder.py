@@ -1,4 +1,4 @@
-"""Raw parallel text to the subword text and dictionaries that ``fairseq-preprocess`` binarises."""
+"""The subword models, dictionaries and segmenters in the folder that ``prepare`` makes."""
 
 import json
 import logging
@@ -10,12 +10,14 @@ from functools import lru_cache
 
 from tqdm import tqdm
 
-from fairseq_qe.checks.guards import ScriptCheck
+from fairseq_qe.checks.guards import Guards
 from fairseq_qe.errors import InputError
+from fairseq_qe.io.encodings import ALL_UTF8, Encodings
 from fairseq_qe.io.lines import find_file, read_aligned, read_lines
-from fairseq_qe.io.output import open_outputs
+from fairseq_qe.io.output import open_outputs, write_row
 from fairseq_qe.text.languages import LanguagePair
-from fairseq_qe.text.segmenters import check_segmenter, default_segmenter, load_segmenter
+from fairseq_qe.text.normalisation import composed
+from fairseq_qe.text.segmenters import Segmenter, check_segmenter, default_segmenter, read_segmenter_model
 from fairseq_qe.tokens.subwords import SubwordModel, count_pieces
 
 logger = logging.getLogger(__name__)
@@ -27,15 +29,24 @@ _SEGMENTERS = "segmenters.json"
 
 @dataclass
 class CorpusOptions:
+    """How to prepare a corpus.
+
+    Attributes:
+        sizes: The number of BPE merges for each side.
+        vocabulary_files: Tokenised source and target files that join in the vocabulary, but not in the
+            corpus.
+        guards: Refuse a whole file that is in another language.
+    """
+
     langs: LanguagePair
-    segmenters: tuple[str, str]
+    segmenters: Sequence[Segmenter]
     scheme: str
     sizes: tuple[int, int]
     max_words: int
     min_count: int = 1
-    encoding: str = "utf-8"
-    # Tokenised source and target files that join in the vocabulary, but not in the corpus.
+    encodings: Encodings = ALL_UTF8
     vocabulary_files: list[tuple[str, str]] = field(default_factory=list)
+    guards: bool = True
 
 
 def subword_file(folder: str, language: str) -> str | None:
@@ -44,7 +55,7 @@ def subword_file(folder: str, language: str) -> str | None:
 
 
 def prepared_segmenters(folder: str, langs: LanguagePair) -> list[str]:
-    """Those that :func:`write_subword_corpus` used. A folder that does not say has the languages' own."""
+    """The names of the segmenters that a folder was prepared with, or else those of the languages' own."""
     if not os.path.exists(path := os.path.join(folder, _SEGMENTERS)):
         return list(map(default_segmenter, langs))
     try:
@@ -52,6 +63,16 @@ def prepared_segmenters(folder: str, langs: LanguagePair) -> list[str]:
         return [check_segmenter(str(names[language])) for language in langs]
     except (json.JSONDecodeError, KeyError, TypeError):
         raise InputError(f"{path}: expected a segmenter's name for {' and '.join(langs)}") from None
+
+
+def prepared_segmenter_model(folder: str, language: str) -> str | None:
+    """The content of the folder's copy of a ``tibetan:FILE`` segmenter, if it has one."""
+    path = _segmenter_copy(folder, language)
+    return read_segmenter_model(f"tibetan:{path}") if os.path.exists(path) else None
+
+
+def _segmenter_copy(folder: str, language: str) -> str:
+    return os.path.join(folder, f"segmenter.{language}.json.gz")
 
 
 def write_subword_corpus(
@@ -64,14 +85,19 @@ def write_subword_corpus(
     files = {split: [pair_files(p, options.langs) for p in prefixes] for split, prefixes in splits.items()}
     counts: tuple[Counter[str], Counter[str]] = (Counter(), Counter())
     for pair in options.vocabulary_files:
-        for path, words in zip(pair, counts, strict=True):
-            words.update(word for line in read_lines(path, options.encoding) for word in line.split())
+        for path, encoding, words in zip(pair, options.encodings.of_sides(), counts, strict=True):
+            words.update(word for line in read_lines(path, encoding) for word in composed(line).split())
     for split, pairs in files.items():
         outputs = [os.path.join(text_folder, f"{split}.words.{lang}") for lang in options.langs]
         _write_words(pairs, outputs, options, counts if split == "train" else None)
 
     with open_outputs([os.path.join(model_folder, _SEGMENTERS)]) as (out,):
-        print(json.dumps(dict(zip(options.langs, options.segmenters, strict=True))), file=out)
+        names = [segmenter.name for segmenter in options.segmenters]
+        print(json.dumps(dict(zip(options.langs, names, strict=True))), file=out)
+    for lang, name in zip(options.langs, names, strict=True):
+        if model_text := read_segmenter_model(name):
+            with open_outputs([_segmenter_copy(model_folder, lang)]) as (out,):
+                out.write(model_text)
     for lang, words, size in zip(options.langs, counts, options.sizes, strict=True):
         short = {word: count for word, count in words.items() if len(word) <= _LONGEST_LEARNED_WORD}
         model = SubwordModel.learn(options.scheme, short, size)
@@ -89,7 +115,12 @@ def write_subword_corpus(
 
 
 def pair_files(prefix: str, langs: LanguagePair) -> list[str]:
-    return [find_file(f"{prefix}.{lang}") or f"{prefix}.{lang}" for lang in langs]
+    """``PREFIX.SRC`` and ``PREFIX.TGT``.
+
+    A file of ``zh_TW`` may be named ``zh-TW``, and the other way round.
+    """
+    spellings = [[lang, lang.replace("_", "-"), lang.replace("-", "_")] for lang in langs]
+    return [find_file(*(f"{prefix}.{end}" for end in ends)) or f"{prefix}.{ends[0]}" for ends in spellings]
 
 
 def _write_words(
@@ -98,23 +129,27 @@ def _write_words(
     options: CorpusOptions,
     counts: Sequence[Counter[str]] | None,
 ) -> None:
-    segmenters = list(map(load_segmenter, options.segmenters, options.langs))
+    """Cut the files into words. With ``counts``, also count the words, and drop pairs that are too long."""
     with open_outputs(outputs) as files:
         for paths in pairs:
             kept = total = 0
-            rows = ScriptCheck(options.langs, paths).checked(read_aligned(paths, options.encoding))
+            guards = Guards(options.langs, paths, enabled=options.guards)
+            rows = guards.checked(read_aligned(paths, options.encodings.of_sides()))
             for row in tqdm(rows, desc=os.path.basename(paths[0]), unit=" lines", disable=None, leave=False):
                 total += 1
-                sides = [segment(line) for segment, line in zip(segmenters, row, strict=True)]
+                sides = [
+                    segment(composed(line)) for segment, line in zip(options.segmenters, row, strict=True)
+                ]
                 if counts is not None:
                     if not all(0 < len(words) <= options.max_words for words in sides):
                         continue
                     for count, words in zip(counts, sides, strict=True):
                         count.update(words)
                 kept += 1
-                for file, words in zip(files, sides, strict=True):
-                    file.write(" ".join(words) + "\n")
+                write_row(files, [" ".join(words) for words in sides])
             if not kept:
                 raise InputError(f"{paths[0]}: no pair has 1 to {options.max_words} words on both sides")
-            dropped = f"; {total - kept:,} are empty or over {options.max_words} words" * (kept < total)
+            dropped = (
+                f"; {total - kept:,} are empty or over {options.max_words} words" if kept < total else ""
+            )
             logger.info(f"{paths[0]}: kept {kept:,} pairs{dropped}")

@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterable, Sequence
 
 from fairseq_qe.formats.wmt_layout import format_tags
-from fairseq_qe.io.output import open_outputs
+from fairseq_qe.io.output import open_outputs, write_row
 
 _WORDS = {
     "number": "two/zwei three/drei four/vier five/fünf six/sechs many/viele some/einige",
@@ -60,5 +60,4 @@ def _write(prefix: str, suffixes: Sequence[str], rows: Iterable[Sequence[str]]) 
     os.makedirs(os.path.dirname(prefix), exist_ok=True)
     with open_outputs([f"{prefix}.{suffix}" for suffix in suffixes]) as files:
         for row in rows:
-            for file, line in zip(files, row, strict=True):
-                file.write(line + "\n")
+            write_row(files, row)

@@ -1,9 +1,36 @@
 """A whole file's labels, gold or predicted, held by output."""
 
-from collections.abc import Iterable
+import html
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from fairseq_qe.formats.wmt_layout import OUTPUTS, LabelledLine
+from fairseq_qe.formats.wmt_layout import LabelledLine
+from fairseq_qe.outputs import OUTPUTS, SIDES
+from fairseq_qe.text.normalisation import composed
+
+_NO_LETTER = re.compile(r"\W+")
+
+
+class TextHashes(NamedTuple):
+    """Enough of a line's text to tell whether another file has the same, whatever its case and escapes.
+
+    Attributes:
+        words: Equal for the same words.
+        letters: Equal for the same letters and digits, however they are cut and punctuated.
+    """
+
+    words: int
+    letters: int
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "TextHashes":
+        if words and words[-1] == "<EOS>":
+            words = words[:-1]
+        text = composed(html.unescape(" ".join(words))).casefold()
+        return cls(hash(text), hash(_NO_LETTER.sub("", unicodedata.normalize("NFKC", text))))
 
 
 @dataclass
@@ -13,6 +40,7 @@ class Columns:
     Attributes:
         name: What to call these labels in a result or an error.
         had_eos: For ``mt`` and ``src``, the indices of lines that a final ``<EOS>`` was taken off.
+        texts: For ``mt`` and ``src``, the hashes of each line whose words are known, by its index.
     """
 
     name: str
@@ -20,6 +48,7 @@ class Columns:
     scores: dict[str, list[float]] = field(default_factory=dict)
     tags: dict[str, list[bytes]] = field(default_factory=dict)
     had_eos: dict[str, set[int]] = field(default_factory=dict)
+    texts: dict[str, dict[int, TextHashes]] = field(default_factory=dict)
 
     @classmethod
     def collect(cls, name: str, lines: Iterable[LabelledLine]) -> "Columns":
@@ -32,6 +61,9 @@ class Columns:
                 columns.tags.setdefault(output, []).append(bytes(tags))
             for side in line.had_eos:
                 columns.had_eos.setdefault(side, set()).add(columns.lines)
+            for side in SIDES:
+                if (words := line.words(side)) is not None:
+                    columns.texts.setdefault(side, {})[columns.lines] = TextHashes.of(words)
             columns.lines += 1
         return columns
 

@@ -5,45 +5,55 @@ from collections.abc import Mapping, Sequence
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.columns import Columns
 from fairseq_qe.formats.wmt_layout import labelled_files, read_files
+from fairseq_qe.io.encodings import ALL_UTF8, Encodings
 from fairseq_qe.io.lines import count_aligned
-
-# Each output's label file, and the text file that its tags belong to.
-_FILES = {
-    "hter": ("hter",),
-    "da": ("da",),
-    "mt": ("tags", "mt"),
-    "gaps": ("tags", "mt"),
-    "src": ("source_tags", "src"),
-}
+from fairseq_qe.outputs import GAPS, MT_WORDS, OUTPUTS, SIDES, Level
 
 
-def read_gold(prefix: str, systems: Sequence[Columns], encoding: str = "utf-8") -> Columns:
-    """Read the label files that some system predicts. Each system must match one of them, line for line."""
+def read_gold(prefix: str, systems: Sequence[Columns], encodings: Encodings = ALL_UTF8) -> Columns:
+    """Read the labels that some system predicts. Each system must be about the same text, line for line."""
     present = labelled_files(prefix)
     files: dict[str, str] = {}
     for system in systems:
-        kinds = [kind for output in system.outputs if _FILES[output][0] in present for kind in _FILES[output]]
-        if not kinds:
+        shared = [OUTPUTS[name] for name in system.outputs if OUTPUTS[name].label_suffixes[0] in present]
+        if not shared:
             raise _nothing_in_common(system, present)
-        files |= {kind: present[kind] for kind in kinds if kind in present}
-    path = next(iter(files.values()))
+        kinds = [output.label_suffixes[0] for output in shared]
+        kinds += [output.side for output in shared if output.level is not Level.LINE]
+        files |= {kind: present[kind] for kind in (*kinds, *system.texts) if kind in present}
     # Without a .mt file, predictions that are a line short would look like tags of the wrong length.
-    if "tags" in files and "mt" not in files:
-        _check_lines(systems, files["tags"], count_aligned([files["tags"]], encoding))
-    gold = Columns.collect(prefix, read_files(files, encoding, _word_counts(systems)))
-    _check_lines(systems, path, gold.lines)
+    if (tags := files.get(MT_WORDS.label_suffixes[0])) and "mt" not in files:
+        _check_lines(systems, tags, count_aligned([tags], [encodings.of()]))
+    gold = Columns.collect(prefix, read_files(files, encodings, _word_counts(systems)))
+    _check_lines(systems, next(iter(files.values())), gold.lines)
     for system in systems:
         if set(system.outputs).isdisjoint(gold.outputs):
             raise _nothing_in_common(system, present)
+        _check_texts(system, gold, files)
     return gold
 
 
 def _word_counts(systems: Sequence[Columns]) -> list[int]:
+    """How many words each translation has, by the first system that tags them or their gaps."""
     for system in systems:
-        for output, surplus in (("mt", 0), ("gaps", 1)):
-            if output in system.tags:
-                return [max(len(tags) - surplus, 0) for tags in system.tags[output]]
+        if MT_WORDS.name in system.tags:
+            return list(map(len, system.tags[MT_WORDS.name]))
+        if GAPS.name in system.tags:
+            return [max(len(gaps) - 1, 0) for gaps in system.tags[GAPS.name]]
     return []
+
+
+def _check_texts(system: Columns, gold: Columns, files: Mapping[str, str]) -> None:
+    """Refuse predictions for other text. Where tags are compared, it must also be cut into the same words."""
+    tagged_sides = {OUTPUTS[name].side for name in system.tags if name in gold.tags}
+    for side in sorted(system.texts.keys() & gold.texts.keys()):
+        for index, own in system.texts[side].items():
+            expected = gold.texts[side][index]
+            if own.letters != expected.letters or (side in tagged_sides and own.words != expected.words):
+                raise InputError(
+                    f'{system.name}, line {index + 1}: its "{side}" words are not those of {files[side]}; '
+                    "score the data set's own text with --tokenized"
+                )
 
 
 def _check_lines(systems: Sequence[Columns], path: str, lines: int | None) -> None:
@@ -56,6 +66,6 @@ def _check_lines(systems: Sequence[Columns], path: str, lines: int | None) -> No
 
 
 def _nothing_in_common(system: Columns, files: Mapping[str, str]) -> InputError:
-    predicted = ", ".join(system.outputs) or f"none of {', '.join(_FILES)}"
-    labels = ", ".join(path for kind, path in files.items() if kind not in ("src", "mt"))
+    predicted = ", ".join(system.outputs) or f"none of {', '.join(OUTPUTS)}"
+    labels = ", ".join(path for kind, path in files.items() if kind not in SIDES)
     return InputError(f"{system.name} predicts {predicted}, which has nothing in common with {labels}")

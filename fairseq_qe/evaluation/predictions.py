@@ -1,4 +1,4 @@
-"""Reading the JSON lines that ``score`` writes. Only the scores and the tags are needed."""
+"""Reading the JSON lines that ``score`` writes. Only the scores and the tags must be there."""
 
 import json
 from collections.abc import Iterator
@@ -6,8 +6,10 @@ from typing import Any
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.columns import Columns
-from fairseq_qe.formats.wmt_layout import OUTPUTS, SCORES, TAGS, LabelledLine, parse_tags
-from fairseq_qe.io.lines import MAX_LINE_CHARS, Path, display_name, read_lines
+from fairseq_qe.formats.wmt_layout import LabelledLine, parse_tags
+from fairseq_qe.io.encodings import UTF8, Encoding
+from fairseq_qe.io.lines import MAX_LINE_CHARS, FilePath, display_name, read_lines
+from fairseq_qe.outputs import OUTPUTS, Level, is_score, score_names, tag_names
 
 # Each character of the source and the MT can be a word, with its offsets, tags and probabilities.
 _MAX_JSON_CHARS = 200 * MAX_LINE_CHARS
@@ -15,16 +17,19 @@ _MAX_JSON_CHARS = 200 * MAX_LINE_CHARS
 _LARGEST_SCORE = 1e100
 
 
-def read_predictions(path: Path, encoding: str = "utf-8") -> Columns:
-    """Every line must have the same outputs. Blank lines at the end are ignored."""
+def read_predictions(path: FilePath, encoding: Encoding = UTF8) -> Columns:
+    """A whole file of predictions.
+
+    Every line must have the same outputs. Blank lines at the end are ignored.
+    """
     predictions = Columns.collect(display_name(path), (line for _, line in read_records(path, encoding)))
     if not predictions.lines:
         raise InputError(f"{predictions.name}: is empty")
     return predictions
 
 
-def read_records(path: Path, encoding: str) -> Iterator[tuple[dict[str, Any], LabelledLine]]:
-    """Each line's object, and its scores and tags."""
+def read_records(path: FilePath, encoding: Encoding) -> Iterator[tuple[dict[str, Any], LabelledLine]]:
+    """Yield each line's JSON object, and the scores, tags and words in it."""
     name, blank = display_name(path), 0
     expected: set[str] = set()
     for number, text in enumerate(read_lines(path, encoding, _MAX_JSON_CHARS), 1):
@@ -41,9 +46,9 @@ def read_records(path: Path, encoding: str) -> Iterator[tuple[dict[str, Any], La
         if number == 1:
             expected = found
         elif found != expected:
-            output = min(found ^ expected, key=OUTPUTS.index)
+            output = min(found ^ expected, key=list(OUTPUTS).index)
             lacks, has = (1, number) if output in found else (number, 1)
-            what = f'"{output}"' + " tags" * (output in TAGS)
+            what = f'"{output}"' if is_score(output) else f'"{output}" tags'
             raise InputError(f"{name}, line {lacks}: has no {what}, unlike line {has}")
         yield record, line
 
@@ -58,13 +63,13 @@ def _parse(text: str) -> tuple[dict[str, Any], LabelledLine]:
     if not isinstance(record, dict):
         raise ValueError(f'expected a JSON object such as {{"hter": 0.25}}, found {_excerpt(record)}')
     line = LabelledLine()
-    for output in SCORES:
+    for output in score_names():
         if (score := record.get(output)) is None:
             continue
         if type(score) not in (int, float) or not abs(score) < _LARGEST_SCORE:
             raise ValueError(f'"{output}" must be a finite number, found {_excerpt(score)}')
         line.scores[output] = float(score)
-    for output in TAGS:
+    for output in tag_names():
         if (part := record.get(output)) is None:
             continue
         if not isinstance(part, dict):
@@ -75,6 +80,9 @@ def _parse(text: str) -> tuple[dict[str, Any], LabelledLine]:
             line.tags[output] = parse_tags(" ".join(map(str, tags)))
         if not isinstance(tags, list) or len(line.tags[output]) != len(tags):
             raise ValueError(f'"{output}" tags must be a list of "OK" and "BAD", found {_excerpt(tags)}')
+        words = part.get("words")
+        if isinstance(words, list) and OUTPUTS[output].level is Level.WORD:
+            setattr(line, OUTPUTS[output].side, list(map(str, words)))
     return record, line
 
 

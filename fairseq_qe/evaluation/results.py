@@ -17,10 +17,12 @@ from fairseq_qe.evaluation.metrics import (
     tag_statistics,
 )
 from fairseq_qe.evaluation.significance import RESAMPLES, SEED, gain, interval, resampled_sums
-from fairseq_qe.formats.wmt_layout import SCORES
+from fairseq_qe.outputs import GAPS, MT_WORDS, OUTPUTS, is_score
 
 # A system's metrics, by output and then by name.
 Result = dict[str, dict[str, Any]]
+# The metrics of the translation's words and gaps pooled, as older shared tasks gave them.
+WORDS_AND_GAPS = "mt_and_gaps"
 
 
 def evaluate(
@@ -35,7 +37,7 @@ def evaluate(
     results: list[Result] = [
         {
             output: _score_result(system.scores[output], gold.scores[output])
-            if output in SCORES
+            if is_score(output)
             else _floats(tag_metrics(table.sum(axis=0)))
             for output, table in tables.items()
         }
@@ -47,7 +49,7 @@ def evaluate(
         for output, metrics in result.items():
             metrics["interval"] = interval(sample[output])
             if result is not results[0] and output in results[0]:
-                metric = "pearson" if output in SCORES else "mcc"
+                metric = "pearson" if is_score(output) else "mcc"
                 found = gain(
                     metrics[metric] - results[0][output][metric], sample[output] - samples[0][output]
                 )
@@ -63,13 +65,13 @@ def _statistics(system: Columns, gold: Columns) -> dict[str, Array]:
             tables[output] = _correlation_statistics(system.scores[output], gold.scores[output])
         elif output in gold.tags:
             tables[output] = _tag_statistics(output, system, gold)
-            if output == "gaps" and "mt" in tables:
-                tables["mt_and_gaps"] = tables["mt"] + tables["gaps"]
+            if output == GAPS.name and MT_WORDS.name in tables:
+                tables[WORDS_AND_GAPS] = tables[MT_WORDS.name] + tables[GAPS.name]
     return tables
 
 
 def _headline(output: str, sums: Array) -> Array:
-    return score_metrics(sums)["pearson"] if output in SCORES else tag_metrics(sums)["mcc"]
+    return score_metrics(sums)["pearson"] if is_score(output) else tag_metrics(sums)["mcc"]
 
 
 def _correlation_statistics(predicted: ArrayLike, gold: ArrayLike) -> Array:
@@ -96,7 +98,8 @@ def _score_result(predicted: Sequence[float], gold: Sequence[float]) -> dict[str
 
 
 def _tag_statistics(output: str, system: Columns, gold: Columns) -> Array:
-    predicted, had_eos = bytearray(), gold.had_eos.get(output, set())
+    predicted = bytearray()
+    had_eos = gold.had_eos.get(OUTPUTS[output].side, set())
     for index, (tags, expected) in enumerate(zip(system.tags[output], gold.tags[output], strict=True)):
         # A model that read <EOS> as a word has tagged it too.
         if len(tags) != len(expected) and not (index in had_eos and len(tags) == len(expected) + 1):

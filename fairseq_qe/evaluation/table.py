@@ -3,47 +3,44 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fairseq_qe.evaluation.results import Result
-from fairseq_qe.formats.wmt_layout import SCORES
+from fairseq_qe.evaluation.results import WORDS_AND_GAPS, Result
+from fairseq_qe.outputs import GAPS, is_score, score_names, tag_names
 
 _SCORE_TITLES = {"pearson": "Pearson", "spearman": "Spearman", "mae": "MAE", "rmse": "RMSE"}
 _TAG_TITLES = {"mcc": "MCC", "f1_ok": "F1-OK", "f1_bad": "F1-BAD", "f1_mult": "F1-mult"}
-_TABLES = [
-    ("Sentences", ("hter", "da"), _SCORE_TITLES),
-    ("Tags", ("mt", "gaps", "mt_and_gaps", "src"), _TAG_TITLES),
-]
 
 
 def format_results(names: Sequence[str], results: Sequence[Result]) -> str:
     """A table of the sentence scores and one of the tags, with a row for each output of each system."""
-    tables = []
-    for title, outputs, titles in _TABLES:
-        headline = next(iter(titles.values()))
-        rows = [
-            [
-                title,
-                *titles.values(),
-                f"{headline}'s 95% interval",
-                f"{headline} - first [95% interval]",
-                "p",
-                "File",
-            ]
-        ]
-        rows += [
-            [
-                output,
-                *(f"{result[output][key]:.4f}" for key in titles),
-                "[{:.4f}, {:.4f}]".format(*result[output]["interval"]),
-                *_difference(result[output]),
-                name,
-            ]
-            for output in outputs
-            for name, result in zip(names, results, strict=True)
-            if output in result
-        ]
-        if len(rows) > 1:
-            tables.append(_align(rows if len(results) > 1 else [row[:-3] for row in rows], len(titles)))
-    return "\n\n".join(tables)
+    tags = tag_names()
+    tags.insert(tags.index(GAPS.name) + 1, WORDS_AND_GAPS)
+    tables = [
+        _results_table("Sentences", score_names(), _SCORE_TITLES, names, results),
+        _results_table("Tags", tags, _TAG_TITLES, names, results),
+    ]
+    return "\n\n".join(filter(None, tables))
+
+
+def _results_table(
+    title: str,
+    outputs: Sequence[str],
+    metrics: Mapping[str, str],
+    names: Sequence[str],
+    results: Sequence[Result],
+) -> str:
+    """The table of these outputs and metrics, or nothing if no system has any of the outputs."""
+    headline, is_comparison = next(iter(metrics.values())), len(results) > 1
+    rows = [[title, *metrics.values(), f"{headline}'s 95% interval"]]
+    if is_comparison:
+        rows[0] += [f"{headline} - first [95% interval]", "p", "File"]
+    for output in outputs:
+        for name, result in zip(names, results, strict=True):
+            if found := result.get(output):
+                low, high = found["interval"]
+                rows.append([output, *(f"{found[key]:.4f}" for key in metrics), f"[{low:.4f}, {high:.4f}]"])
+                if is_comparison:
+                    rows[-1] += [*_difference(found), name]
+    return _align(rows, len(metrics)) if len(rows) > 1 else ""
 
 
 def format_choices(results: Mapping[str, Mapping[str, Any]]) -> str:
@@ -67,7 +64,7 @@ def format_systems(names: Sequence[str], results: Mapping[str, Sequence[Mapping[
     """A table for each measure of :func:`compare_systems`, best first."""
     tables = []
     for measure, systems in results.items():
-        digits = ".4f" if measure in SCORES else ".2f"
+        digits = ".4f" if is_score(measure) else ".2f"
         rows = [["Rank", f"{measure} [95% interval]", "Against the first file", "p", "File"]]
         for name, system in sorted(zip(names, systems, strict=True), key=lambda item: item[1]["rank"]):
             paired = ["", ""]
@@ -90,6 +87,7 @@ def _difference(metrics: dict[str, Any]) -> list[str]:
 
 
 def _align(rows: Sequence[Sequence[str]], numbers: int) -> str:
+    """The rows in columns. After the first column, so many hold ``numbers`` and are set to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(

@@ -11,41 +11,69 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.metrics import Array
 from fairseq_qe.evaluation.significance import gain, resampled_sums
 from fairseq_qe.text.languages import base_language
+from fairseq_qe.text.normalisation import composed
+from fairseq_qe.text.scripts import script_of_language
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF"}
 _CHOICES = ("first", "chosen", "oracle")
 
 
 class Metric:
-    """``tokenizer`` is BLEU's. By default it is sacreBLEU's choice for the language."""
+    """BLEU or chrF, in a form that can be summed over any choice of lines.
+
+    Args:
+        tokenizer: BLEU's. By default it is one that suits the language's script.
+    """
 
     def __init__(self, name: str, language: str, tokenizer: str | None = None) -> None:
         self.name = name
-        options: dict[str, Any] = {"trg_lang": base_language(language), "tokenize": tokenizer, "force": True}
-        try:
-            self._corpus: Any = BLEU(**options) if name == "bleu" else CHRF()
-            self._sentence: Any = BLEU(effective_order=True, **options) if name == "bleu" else self._corpus
-        except (RuntimeError, ImportError) as error:
-            cause = " ".join(str(error).split())
-            raise InputError(f"sacreBLEU: {cause}; or choose another --bleu-tokenizer") from None
+        self._metric: BLEU | CHRF = CHRF()
+        if name == "bleu":
+            try:
+                self._metric = BLEU(tokenize=tokenizer or _bleu_tokenizer(language), effective_order=True)
+            except (RuntimeError, ImportError) as error:
+                cause = " ".join(str(error).split())
+                raise InputError(f"sacreBLEU: {cause}; or choose another --bleu-tokenizer") from None
 
     def statistics(self, texts: Sequence[str], references: Sequence[str]) -> Array:
-        """(texts, k), for translations of one source."""
-        self._corpus._ref_cache = self._corpus._cache_references([[line] for line in references]) * len(texts)
-        return np.array(self._corpus._extract_corpus_statistics(texts, None), np.float64)
+        """The counts of each translation of one source: (texts, counts)."""
+        texts, references = list(map(composed, texts)), list(map(composed, references))
+        if isinstance(self._metric, BLEU):
+            found = [self._metric.sentence_score(text, references) for text in texts]
+            return np.array([[x.sys_len, x.ref_len, *x.counts, *x.totals] for x in found], np.float64)
+        # sacreBLEU has no public way to get chrF's counts, or a score from them.
+        self._metric._ref_cache = self._metric._cache_references([[line] for line in references]) * len(texts)
+        return np.array(self._metric._extract_corpus_statistics(texts, None), np.float64)
 
-    def score(self, sums: Array) -> float:
-        return float(self._corpus._compute_score_from_stats(sums.tolist()).score)
+    def score(self, sums: Array, is_sentence: bool = False) -> float:
+        """The score of a corpus from its summed counts, or of one sentence from its own."""
+        if not isinstance(self._metric, BLEU):
+            return float(self._metric._compute_score_from_stats(sums.tolist()).score)
+        length, reference_length, *counts = map(int, sums)
+        correct, total = counts[: len(counts) // 2], counts[len(counts) // 2 :]
+        return BLEU.compute_bleu(
+            correct, total, length, reference_length, "exp", effective_order=is_sentence
+        ).score
 
     def best(self, statistics: Array) -> int:
         """The row with the best score as a sentence."""
-        return int(
-            np.argmax([self._sentence._compute_score_from_stats(row).score for row in statistics.tolist()])
-        )
+        return int(np.argmax([self.score(row, is_sentence=True) for row in statistics]))
 
     @property
     def signature(self) -> str:
-        return str(self._corpus.get_signature())
+        """sacreBLEU's description of the corpus score."""
+        signature = self._metric.get_signature()
+        if isinstance(self._metric, BLEU):
+            signature.update("eff", "no")
+        return str(signature)
+
+
+def _bleu_tokenizer(language: str) -> str:
+    script = script_of_language(language)
+    if script in ("Han", "Hangul"):
+        return {"ja": "ja-mecab", "ko": "ko-mecab"}.get(base_language(language), "zh")
+    # These have no spaces between words, and sacreBLEU has no tokeniser for them.
+    return "char" if script in ("Tibetan", "Thai", "Lao", "Khmer", "Myanmar") else "13a"
 
 
 class Comparison:

@@ -1,28 +1,46 @@
-"""A model's judgement of one translation."""
+"""The judgement of one translation."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-from fairseq_qe.errors import InputError
+from fairseq_qe.errors import MissingOutputError
+from fairseq_qe.outputs import OUTPUTS
 
 
-class MissingOutputError(InputError, AttributeError):
-    """The model was not trained for what was asked of it."""
+class WordPair(NamedTuple):
+    """The words of a source and of its translation."""
+
+    src: list[str]
+    mt: list[str]
+
+
+class Finding(NamedTuple):
+    """What a rule found wrong with a line, such as ``empty`` or ``language``, and a sentence that says so."""
+
+    kind: str
+    message: str
 
 
 @dataclass(frozen=True)
 class Tags:
-    """``OK`` or ``BAD``, and the probability of ``BAD``."""
+    """For each word or gap, ``OK`` or ``BAD``, and the probability of ``BAD``."""
 
     tags: list[str]
     p_bad: list[float]
 
+    @property
+    def is_bad(self) -> list[bool]:
+        return [tag == "BAD" for tag in self.tags]
+
 
 @dataclass(frozen=True)
 class WordTags(Tags):
-    """``offsets`` are each word's start and end in the line as given, in code points."""
+    """Tags with their words.
+
+    ``offsets`` are each word's start and end in the line as given, in code points.
+    """
 
     words: list[str]
     offsets: list[tuple[int, int]]
@@ -39,6 +57,7 @@ class Estimate:
         src: The source's words, which are BAD where they were mistranslated.
         words: The words of the source and of the translation, whatever the outputs.
         spread: For each output that several models share, their standard deviation: a number, or one per tag.
+        findings: What the rules found, where they were run: in reranking, filtering and comparing.
     """
 
     hter: float
@@ -50,13 +69,15 @@ class Estimate:
     def __init__(
         self,
         outputs: Mapping[str, float | Tags],
-        words: tuple[list[str], list[str]],
+        words: WordPair,
         spread: Mapping[str, float | list[float]],
+        findings: Sequence[Finding] = (),
     ) -> None:
         self.outputs, self.words, self.spread = dict(outputs), words, dict(spread)
+        self.findings = list(findings)
 
     def __getattr__(self, name: str) -> float | Tags:
-        if name not in Estimate.__annotations__:
+        if name not in OUTPUTS:
             raise AttributeError(name)
         if name not in self.outputs:
             raise MissingOutputError(f"this estimate has no {name}, only {', '.join(self.outputs)}")
@@ -68,22 +89,42 @@ class Estimate:
     def __repr__(self) -> str:
         return f"Estimate({', '.join(f'{name}={value!r}' for name, value in self.outputs.items())})"
 
+    @property
+    def scores(self) -> dict[str, float]:
+        """The outputs that are one number for the line."""
+        return {name: value for name, value in self.outputs.items() if not isinstance(value, Tags)}
+
+    @property
+    def tagged(self) -> dict[str, Tags]:
+        """The outputs that tag words or gaps."""
+        return {name: value for name, value in self.outputs.items() if isinstance(value, Tags)}
+
+    def has_finding(self, kind: str) -> bool:
+        return any(finding.kind == kind for finding in self.findings)
+
     def to_json(self, spread: bool = False) -> str:
         """One line of ``fairseq-qe score``."""
-        return _json(self.outputs | {"spread": self.spread} if spread else self.outputs)
+        fields = {name: _value_json(value) for name, value in self.outputs.items()}
+        if spread:
+            fields["spread"] = _object_json({name: _value_json(x) for name, x in self.spread.items()})
+        return _object_json(fields)
 
 
 def format_number(value: float) -> str:
     return f"{value:.6f}"
 
 
-def _json(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f'"{name}": {_json(item)}' for name, item in value.items()) + "}"
+def _value_json(value: float | list[float] | Tags) -> str:
+    """JSON in which every number has six decimals, which ``json.dumps`` cannot be told."""
     if isinstance(value, list):
         return f"[{', '.join(map(format_number, value))}]"
     if not isinstance(value, Tags):
         return format_number(value)
-    words = {"words": value.words, "offsets": value.offsets} if isinstance(value, WordTags) else {}
-    text = json.dumps(words | {"tags": value.tags}, ensure_ascii=False)
-    return f'{text[:-1]}, "p_bad": {_json(value.p_bad)}}}'
+    fields = {}
+    if isinstance(value, WordTags):
+        fields = {"words": json.dumps(value.words, ensure_ascii=False), "offsets": json.dumps(value.offsets)}
+    return _object_json(fields | {"tags": json.dumps(value.tags), "p_bad": _value_json(value.p_bad)})
+
+
+def _object_json(fields: Mapping[str, str]) -> str:
+    return "{" + ", ".join(f'"{name}": {text}' for name, text in fields.items()) + "}"

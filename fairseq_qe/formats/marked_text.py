@@ -20,28 +20,32 @@ class Piece(NamedTuple):
 
 
 def pieces(line: str, words: Mapping[str, Any] | None, gaps: Mapping[str, Any] | None = None) -> list[Piece]:
-    """``words`` and ``gaps`` are as ``score`` writes them. A gap follows the word before it."""
+    """Cut a line into its words, gaps and spaces. ``words`` and ``gaps`` are as ``score`` writes them."""
     if words is None:
         return [Piece(line)]
 
     def tagged(text: str, tags: Mapping[str, Any], place: int) -> Piece:
         return Piece(text, tags["p_bad"][place], tags["tags"][place] == "BAD")
 
-    found, done = [tagged("", gaps, 0)] if gaps else [], 0
+    found = [tagged("", gaps, 0)] if gaps else []
+    done = 0
     for place, (start, end) in enumerate(words["offsets"]):
-        found += [Piece(line[done:start])] if start > done else []
-        found += [tagged(line[start:end], words, place), *([tagged("", gaps, place + 1)] if gaps else [])]
+        if start > done:
+            found.append(Piece(line[done:start]))
+        found.append(tagged(line[start:end], words, place))
+        if gaps:
+            found.append(tagged("", gaps, place + 1))
         done = end
     return found
 
 
 def bracketed(line: Iterable[Piece]) -> str:
-    """``[word]`` for a BAD word, and ``[_]`` for a BAD gap."""
+    """The line with ``[word]`` for a BAD word, and ``[_]`` for a BAD gap."""
     return _joined(line, lambda text, _: f"[{text}]")
 
 
 def coloured(line: Iterable[Piece]) -> str:
-    """For a terminal."""
+    """The line for a terminal, with each BAD word and gap shaded by its probability."""
 
     def shade(text: str, p_bad: float) -> str:
         return f"\x1b[38;5;16;48;5;{_SHADES[min(int(p_bad * len(_SHADES)), len(_SHADES) - 1)]}m{text}\x1b[0m"

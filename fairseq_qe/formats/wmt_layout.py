@@ -1,45 +1,37 @@
 """WMT's layout of a QE data set: ``PREFIX.src``, ``PREFIX.mt`` and a file for each kind of label."""
 
 import logging
-import math
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.io.lines import MAX_LINE_CHARS, find_file, read_lines, zip_aligned
+from fairseq_qe.formats.numbers import parse_number
+from fairseq_qe.io.encodings import ALL_UTF8, Encodings
+from fairseq_qe.io.lines import MAX_LINE_CHARS, existing_forms, find_file, read_lines, zip_aligned
+from fairseq_qe.outputs import GAPS, MT_WORDS, OUTPUTS, SIDES, Level, Output, Scale
 
 logger = logging.getLogger(__name__)
 
-# What a model can be trained for: scores of a line, and tags of its MT words, gaps and source words.
-SCORES = ("hter", "da")
-TAGS = ("mt", "gaps", "src")
-OUTPUTS = SCORES + TAGS
-# The direction in which each score gets worse.
-WORSE = {"hter": 1, "da": -1}
-
-_SUFFIXES = {
-    "src": ("src",),
-    "mt": ("mt",),
-    "hter": ("hter",),
-    "da": ("da",),
-    "tags": ("tags",),
-    "source_tags": ("source_tags", "src_tags"),
-}
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _IS_BAD = {"OK": False, "BAD": True}
+_END_OF_SENTENCE = "<EOS>"
+# A line's 2N+1 tags can take eight times its characters.
+_MAX_LABEL_CHARS = 9 * MAX_LINE_CHARS
 # Uncapped HTER passes 1 now and then. A file where most non-zero values do holds percentages.
 _PERCENT_SHARE, _PERCENT_VALUE = 0.5, 5.0
-# Direct assessments are z-scores; raw ones run from 0 to 100.
+# Raw direct assessments run from 0 to 100.
 _LARGEST_Z_SCORE = 20.0
 
 
 @dataclass
 class LabelledLine:
-    """One line of a data set. ``tags`` are true for BAD. A side without a file is ``None``.
+    """One line of a data set.
 
-    ``had_eos`` names the sides that a final ``<EOS>`` and its tag were taken off. ``pair`` is the index of
-    its language pair, where several are read together.
+    Attributes:
+        src: The source's words, or ``None`` if the set has no such file.
+        mt: The same for the translation.
+        tags: For each output, true where the tag is BAD.
+        had_eos: The sides that a final ``<EOS>`` and its tag were taken off.
+        pair: The index of its language pair, where several are read together.
     """
 
     src: list[str] | None = None
@@ -49,87 +41,83 @@ class LabelledLine:
     had_eos: tuple[str, ...] = field(default=(), compare=False)
     pair: int = 0
 
+    def words(self, side: str) -> list[str] | None:
+        return self.src if side == "src" else self.mt
+
+
+def _suffixes() -> dict[str, tuple[str, ...]]:
+    """The suffixes that each kind of file may have, by its usual one."""
+    labels = {output.label_suffixes[0]: output.label_suffixes for output in OUTPUTS.values()}
+    return {side: (side,) for side in SIDES} | labels
+
 
 def data_files(prefix: str) -> dict[str, str]:
-    """The data set's files that exist, by kind."""
-    found = {kind: find_file(*(f"{prefix}.{end}" for end in ends)) for kind, ends in _SUFFIXES.items()}
+    """The data set's files that exist, by their usual suffix."""
+    found = {kind: find_file(*(f"{prefix}.{end}" for end in ends)) for kind, ends in _suffixes().items()}
     return {kind: path for kind, path in found.items() if path}
 
 
+def all_data_files(prefix: str) -> list[str]:
+    """Every file that could be read as a part of the data set, also one that another file hides."""
+    return [
+        path for ends in _suffixes().values() for end in ends for path in existing_forms(f"{prefix}.{end}")
+    ]
+
+
 def labelled_files(prefix: str) -> dict[str, str]:
-    """:func:`data_files`, of which at least one must hold labels."""
+    """Like :func:`data_files`, but a set without any labels is an error."""
     files = data_files(prefix)
-    if not files.keys() - {"src", "mt"}:
-        raise InputError(f"{prefix}: found none of {prefix}.hter, .da, .tags and .source_tags")
+    if not files.keys() - SIDES:
+        *others, last = (f".{suffix}" for suffix in _suffixes() if suffix not in SIDES)
+        raise InputError(f"{prefix}: found none of {prefix}{', '.join(others)} and {last}")
     return files
 
 
 def text_files(prefix: str) -> tuple[str, str]:
+    """The data set's sources and translations, which must both exist."""
     files = data_files(prefix)
-    for side in ("src", "mt"):
+    for side in SIDES:
         if side not in files:
             raise InputError(f"{prefix}.{side}: no such file")
     return files["src"], files["mt"]
 
 
 def read_labelled(
-    prefix: str, encoding: str = "utf-8", word_counts: Sequence[int | None] = ()
+    prefix: str, encodings: Encodings = ALL_UTF8, word_counts: Sequence[int | None] = ()
 ) -> Iterator[LabelledLine]:
     """Yield a data set's lines, with whichever labels it has.
 
     Args:
         word_counts: Each line's number of MT words, to tell the layout of tags where there is no ``.mt``.
     """
-    yield from read_files(labelled_files(prefix), encoding, word_counts)
+    yield from read_files(labelled_files(prefix), encodings, word_counts)
 
 
 def read_files(
-    files: Mapping[str, str], encoding: str = "utf-8", word_counts: Sequence[int | None] = ()
+    files: Mapping[str, str], encodings: Encodings = ALL_UTF8, word_counts: Sequence[int | None] = ()
 ) -> Iterator[LabelledLine]:
-    """:func:`read_labelled` for any choice of :func:`data_files`."""
-    # A line's 2N+1 tags can take eight times its characters.
-    limits = [MAX_LINE_CHARS * (9 if kind.endswith("tags") else 1) for kind in files]
-    columns = [read_lines(path, encoding, limit) for path, limit in zip(files.values(), limits, strict=True)]
-    hter, has_gaps = _HterScale(files.get("hter", "")), None
+    """Like :func:`read_labelled`, for any choice of the files that :func:`data_files` finds."""
+    columns = [
+        read_lines(path, encodings.of(kind), MAX_LINE_CHARS if kind in SIDES else _MAX_LABEL_CHARS)
+        for kind, path in files.items()
+    ]
+    readers = [
+        _LabelReader(output, files[output.label_suffixes[0]])
+        for output in OUTPUTS.values()
+        if output.label_suffixes[0] in files and output is not GAPS
+    ]
     for number, row in enumerate(zip_aligned(list(files.values()), columns), 1):
         cells = dict(zip(files, row, strict=True))
-        words = {side: cells[side].split() for side in ("src", "mt") if side in cells}
-        lengths = {side: len(words[side]) for side in words}
-        line = LabelledLine(words.get("src"), words.get("mt"))
-        kind = ""
-        try:
-            if (kind := "hter") in cells:
-                line.scores[kind] = hter.cap(parse_number(cells[kind]), number)
-            if (kind := "da") in cells:
-                line.scores[kind] = _z_score(parse_number(cells[kind]))
-            if (kind := "source_tags") in cells:
-                line.tags["src"] = _source_tags(parse_tags(cells[kind]), line.src)
-            if (kind := "tags") in cells:
-                count = word_counts[number - 1] if number <= len(word_counts) else None
-                line.tags |= _target_tags(parse_tags(cells[kind]), line.mt, count, has_gaps)
-                has_gaps = "gaps" in line.tags
-        except ValueError as error:
-            raise InputError(f"{files[kind]}, line {number}: {error}") from None
-        line.had_eos = tuple(side for side in words if len(words[side]) < lengths[side])
+        line = LabelledLine(*(cells[side].split() if side in cells else None for side in SIDES))  # type: ignore[arg-type]
+        word_count = word_counts[number - 1] if number <= len(word_counts) else None
+        for reader in readers:
+            try:
+                reader.read(cells[reader.output.label_suffixes[0]], number, line, word_count)
+            except ValueError as error:
+                raise InputError(f"{reader.path}, line {number}: {error}") from None
         yield line
-    hter.finish()
-
-
-def parse_number(text: str) -> float:
-    """A finite number, with a decimal point or a decimal comma."""
-    plain = text.strip().replace(",", ".").replace("−", "-")
-    if not _NUMBER.fullmatch(plain) or not math.isfinite(float(plain)):
-        raise ValueError(f"expected a number, found {text.strip()[:40]!r}")
-    return float(plain)
-
-
-def parse_weights(text: str) -> list[float]:
-    """Numbers parted by spaces or colons. Commas part them too, unless they could be decimal commas."""
-    parts = text.replace(":", " ").split()
-    try:
-        return [parse_number(part) for part in (parts if len(parts) > 1 else text.split(","))]
-    except ValueError as error:
-        raise InputError(f"weights {text!r}: {error}") from None
+    for reader in readers:
+        reader.finish()
 
 
 def parse_tags(text: str) -> list[bool]:
@@ -141,7 +129,7 @@ def parse_tags(text: str) -> list[bool]:
         raise ValueError(f"expected tags OK or BAD, found {tag[:40]!r}{why}") from None
 
 
-def format_tags(words: Sequence[bool], gaps: Sequence[bool] | None = None) -> str:
+def format_tags(words: Iterable[bool], gaps: Sequence[bool] | None = None) -> str:
     """A line of a tags file: with gaps, it runs gap, word, gap, ..., gap."""
     tags = list(words)
     if gaps is not None:
@@ -149,68 +137,89 @@ def format_tags(words: Sequence[bool], gaps: Sequence[bool] | None = None) -> st
     return " ".join("BAD" if tag else "OK" for tag in tags)
 
 
-def _z_score(value: float) -> float:
-    if abs(value) > _LARGEST_Z_SCORE:
-        raise ValueError(f"{value:g} is not a z-score; standardise raw direct assessments first")
-    return value
+class _LabelReader:
+    """Reads one file of labels line by line, and checks what only the whole file can show."""
 
+    def __init__(self, output: Output, path: str) -> None:
+        self.output, self.path = output, path
+        self._has_gaps: bool | None = None
+        self._above_zero = self._above_one = 0
+        self._largest, self._line_of_largest = 0.0, 0
 
-def _source_tags(tags: list[bool], words: list[str] | None) -> list[bool]:
-    if words is not None and len(tags) != len(words):
-        raise ValueError(f"{len(tags)} tags for {len(words)} source words; expected {len(words)}")
-    if words and words[-1] == "<EOS>":
-        del words[-1], tags[-1]
-    return tags
-
-
-def _target_tags(
-    tags: list[bool], words: list[str] | None, count: int | None, has_gaps: bool | None
-) -> dict[str, list[bool]]:
-    """Read N word tags, 2N+1 with gaps, or N+1 where the last is for a final ``<EOS>``.
-
-    ``<EOS>`` is taken off ``words``. Its tag is dropped: that layout folds omissions into the next word.
-    """
-    if words is not None:
-        count = len(words)
-        if words[-1:] == ["<EOS>"] and len(tags) == count:
-            del words[-1], tags[-1]
-            count -= 1
-    if count is None:
-        raise ValueError("cannot tell words from gaps without the .mt file beside it")
-    layouts = {False: count, True: 2 * count + 1}
-    if has_gaps is not None:
-        layouts = {has_gaps: layouts[has_gaps]}
-    if len(tags) not in layouts.values():
-        expected = " or ".join(f"{n} ({'with' if gaps else 'without'} gaps)" for gaps, n in layouts.items())
-        like = "" if has_gaps is None else " as on earlier lines"
-        hint = "; was the MT scored with --tokenized?" if words is None else ""
-        raise ValueError(f"{len(tags)} tags for {count} words; expected {expected}{like}{hint}")
-    return {"mt": tags} if len(tags) == count else {"mt": tags[1::2], "gaps": tags[::2]}
-
-
-@dataclass
-class _HterScale:
-    """Caps HTER at 1, and tells at the end of the file whether that was the right reading."""
-
-    path: str
-    positive: int = 0
-    capped: int = 0
-    largest: tuple[float, int] = (0.0, 0)
-
-    def cap(self, value: float, number: int) -> float:
-        if value < 0:
-            raise ValueError(f"HTER cannot be negative, found {value:g}")
-        self.positive += value > 0
-        self.capped += value > 1
-        if value > self.largest[0]:
-            self.largest = (value, number)
-        return min(value, 1.0)
+    def read(self, text: str, number: int, line: LabelledLine, word_count: int | None) -> None:
+        """Add the labels in ``text`` to the line."""
+        if self.output.level is Level.LINE:
+            line.scores[self.output.name] = self._score(parse_number(text), number)
+        elif self.output is MT_WORDS:
+            self._read_words_and_gaps(parse_tags(text), line, word_count)
+        else:
+            self._read_tags(parse_tags(text), line)
 
     def finish(self) -> None:
-        value, number = self.largest
-        if self.capped > _PERCENT_SHARE * self.positive and value >= _PERCENT_VALUE:
+        title = self.output.title
+        if self._above_one > _PERCENT_SHARE * self._above_zero and self._largest >= _PERCENT_VALUE:
             raise InputError(
-                f"{self.path}, line {number}: HTER {value:g}; the file is on a 0-100 scale: divide it by 100"
+                f"{self.path}, line {self._line_of_largest}: {title} {self._largest:g}; "
+                "the file is on a 0-100 scale: divide it by 100"
             )
-        if self.capped:
-            logger.warning(f"{self.path}: capped HTER at 1 on {self.capped} line{'s' * (self.capped > 1)}")
+        if self._above_one:
+            lines = "line" if self._above_one == 1 else "lines"
+            logger.warning(f"{self.path}: capped {title} at 1 on {self._above_one} {lines}")
+
+    def _score(self, value: float, number: int) -> float:
+        if self.output.scale is Scale.Z_SCORE:
+            if abs(value) > _LARGEST_Z_SCORE:
+                raise ValueError(f"{value:g} is not a z-score; standardise raw assessments first")
+            return value
+        if value < 0:
+            raise ValueError(f"{self.output.title} cannot be negative, found {value:g}")
+        self._above_zero += value > 0
+        self._above_one += value > 1
+        if value > self._largest:
+            self._largest, self._line_of_largest = value, number
+        return min(value, 1.0)
+
+    def _read_tags(self, tags: list[bool], line: LabelledLine) -> None:
+        side = self.output.side
+        if (words := line.words(side)) is not None:
+            if words[-1:] == [_END_OF_SENTENCE]:
+                _drop_end_of_sentence(line, side)
+            if side in line.had_eos and len(tags) == self.output.count(len(words), len(words)) + 1:
+                del tags[-1]
+            if len(tags) != (expected := self.output.count(len(words), len(words))):
+                which = "source words" if side == "src" else "words"
+                raise ValueError(f"{len(tags)} tags for {len(words)} {which}; expected {expected}")
+        line.tags[self.output.name] = tags
+
+    def _read_words_and_gaps(self, tags: list[bool], line: LabelledLine, count: int | None) -> None:
+        """Read N word tags, 2N+1 with gaps, or N+1 where the last is for a final ``<EOS>``.
+
+        That last tag is dropped, since its layout folds an omission into the next word.
+        """
+        if line.mt is not None:
+            if line.mt[-1:] == [_END_OF_SENTENCE] and len(tags) == len(line.mt):
+                _drop_end_of_sentence(line, "mt")
+                del tags[-1]
+            count = len(line.mt)
+        if count is None:
+            raise ValueError("cannot tell words from gaps without the .mt file beside it")
+        layouts = {False: count, True: 2 * count + 1}
+        if self._has_gaps is not None:
+            layouts = {self._has_gaps: layouts[self._has_gaps]}
+        if len(tags) not in layouts.values():
+            expected = " or ".join(
+                f"{n} ({'with' if gaps else 'without'} gaps)" for gaps, n in layouts.items()
+            )
+            like = "" if self._has_gaps is None else " as on earlier lines"
+            hint = "; was the MT scored with --tokenized?" if line.mt is None else ""
+            raise ValueError(f"{len(tags)} tags for {count} words; expected {expected}{like}{hint}")
+        self._has_gaps = len(tags) != count
+        if self._has_gaps:
+            line.tags |= {MT_WORDS.name: tags[1::2], GAPS.name: tags[::2]}
+        else:
+            line.tags[MT_WORDS.name] = tags
+
+
+def _drop_end_of_sentence(line: LabelledLine, side: str) -> None:
+    (line.words(side) or []).pop()
+    line.had_eos += (side,)

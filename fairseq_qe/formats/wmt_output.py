@@ -1,27 +1,71 @@
-"""Estimates as a data set in WMT's layout."""
+"""Estimates as a data set in WMT's layout, written so that no gold labels are lost."""
 
-from collections.abc import Callable, Sequence
+import json
+import os
+from collections.abc import Sequence
 
-from fairseq_qe.formats.estimate import Estimate, Tags, format_number
-from fairseq_qe.formats.wmt_layout import format_tags
-
-
-def wmt_columns(outputs: Sequence[str]) -> dict[str, Callable[[Estimate], str]]:
-    """For each file's suffix, how to write its line. The words are there because the tags count them."""
-    columns: dict[str, Callable[[Estimate], str]] = {
-        "src": lambda e: " ".join(e.words[0]),
-        "mt": lambda e: " ".join(e.words[1]),
-    }
-    if "hter" in outputs:
-        columns["hter"] = lambda e: format_number(e.hter)
-    if "da" in outputs:
-        columns["da"] = lambda e: format_number(e.da)
-    if "mt" in outputs:
-        columns["tags"] = lambda e: format_tags(_bad(e.mt), _bad(e.gaps) if "gaps" in outputs else None)
-    if "src" in outputs:
-        columns["source_tags"] = lambda e: format_tags(_bad(e.src))
-    return columns
+from fairseq_qe.errors import InputError
+from fairseq_qe.formats.estimate import Estimate, format_number
+from fairseq_qe.formats.wmt_layout import all_data_files, format_tags
+from fairseq_qe.io.lines import file_checksum
+from fairseq_qe.io.output import open_outputs, prefixed
+from fairseq_qe.outputs import GAPS, MT_WORDS, OUTPUTS, SIDES
 
 
-def _bad(tags: Tags) -> list[bool]:
-    return [tag == "BAD" for tag in tags.tags]
+class WmtOutput:
+    """The files of ``score --wmt PREFIX``. The words are among them because the tags count them.
+
+    Predictions look just like gold labels. So a hidden file beside them keeps their checksums, and only files
+    that still match are replaced unasked.
+
+    Attributes:
+        paths: The files to write, in the order of :meth:`cells`.
+    """
+
+    def __init__(self, prefix: str, outputs: Sequence[str]) -> None:
+        self._prefix = prefix
+        self._outputs = [name for name in outputs if name != GAPS.name]  # Gaps share the words' file.
+        self.paths = prefixed(prefix, [*SIDES, *(OUTPUTS[name].label_suffixes[0] for name in self._outputs)])
+        folder, name = os.path.split(prefix)
+        self._checksum_file = os.path.join(folder, f".{name}.predicted.json")
+
+    def check_replaceable(self) -> None:
+        """Refuse a prefix that has files which ``score`` did not write, or which were changed since."""
+        written = self._read_checksums()
+        for path in all_data_files(self._prefix):
+            if written.get(os.path.basename(path)) != file_checksum(path):
+                raise InputError(
+                    f"{path}: was not written by score, and may be gold; "
+                    "choose another prefix for --wmt, or add --overwrite"
+                )
+
+    def stale_files(self) -> list[str]:
+        """The prefix's files that would be taken for a part of the new set, but are not written anew."""
+        return [path for path in all_data_files(self._prefix) if path not in self.paths]
+
+    def cells(self, estimate: Estimate) -> list[str]:
+        """One line of each file."""
+        cells = [" ".join(words) for words in estimate.words]
+        scores, tagged = estimate.scores, estimate.tagged
+        for name in self._outputs:
+            if name in scores:
+                cells.append(format_number(scores[name]))
+            elif name == MT_WORDS.name and GAPS.name in tagged:
+                cells.append(format_tags(tagged[name].is_bad, tagged[GAPS.name].is_bad))
+            else:
+                cells.append(format_tags(tagged[name].is_bad))
+        return cells
+
+    def finish(self) -> None:
+        """Once the files are written, remove the stale ones, and note the checksums."""
+        for path in self.stale_files():
+            os.remove(path)
+        with open_outputs([self._checksum_file]) as (out,):
+            json.dump({os.path.basename(path): file_checksum(path) for path in self.paths}, out)
+
+    def _read_checksums(self) -> dict[str, str]:
+        try:
+            with open(self._checksum_file, encoding="utf-8") as file:
+                return dict(json.load(file))
+        except (FileNotFoundError, ValueError, TypeError):
+            return {}

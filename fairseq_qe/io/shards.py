@@ -1,5 +1,6 @@
-"""One of several runs' stretch of an input. The stretches follow each other, so ``cat`` joins the results."""
+"""Dividing an input into shards: stretches that follow each other, so that ``cat`` joins their results."""
 
+import math
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -18,18 +19,21 @@ class Shard:
     count: int = 1
 
     def lines(self, total: int | None) -> range:
-        """Out of ``total`` lines, which a pipe does not tell. The first shard has the first line."""
+        """The indices of this shard's lines. ``total`` is ``None`` for a pipe, which cannot be divided."""
         if total is None:
             if self.count > 1:
                 raise InputError(
                     "--num-shards divides files by their number of lines, and cannot read a pipe"
                 )
             return ALL_LINES
-        return range(*(-(-total * number // self.count) for number in (self.number, self.number + 1)))
+        # Rounding up gives the first line, and so a table's header, to the first shard.
+        start = math.ceil(total * self.number / self.count)
+        stop = math.ceil(total * (self.number + 1) / self.count)
+        return range(start, stop)
 
 
 def chunks_with(lines: range, chunks: Iterable[list[T]]) -> Iterator[tuple[int, list[T], slice]]:
-    """Each chunk that has some of these lines: its number, all of it, and where they are in it.
+    """Yield each chunk that has some of the lines: its number, the whole chunk, and where they are in it.
 
     A shard works on its first and last chunks whole, so that its results are one run's to the last bit.
     """
@@ -37,6 +41,7 @@ def chunks_with(lines: range, chunks: Iterable[list[T]]) -> Iterator[tuple[int, 
     for number, chunk in enumerate(chunks):
         if start >= lines.stop:
             return
-        if chunk[own := slice(max(lines.start - start, 0), lines.stop - start)]:
+        own = slice(max(lines.start - start, 0), min(lines.stop - start, len(chunk)))
+        if chunk[own]:
             yield number, chunk, own
         start += len(chunk)

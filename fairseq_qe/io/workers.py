@@ -6,9 +6,13 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from itertools import islice
 from threading import Thread
 from typing import TypeVar
+
+from fairseq_qe.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -18,13 +22,8 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    items = iter(items)
-    return iter(lambda: list(islice(items, size)), [])
-
-
 class Workers:
-    """With one job, everything runs in this process."""
+    """A pool of ``jobs`` processes. With one job, everything runs in this process."""
 
     def __init__(self, jobs: int) -> None:
         self._jobs = jobs
@@ -40,7 +39,7 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
 
     def map(self, function: Callable[[T], R], items: Iterable[T], alone: int = 0) -> Iterator[R]:
-        """Unlike an executor's ``map``, it reads only a little ahead.
+        """Yield the function's result for each item, in order, reading only a little ahead.
 
         Workers take a second to start, so the first ``alone`` items, all of a small file, go without them.
         """
@@ -50,12 +49,31 @@ class Workers:
             yield from map(function, items)
             return
         running: deque[Future[R]] = deque()
-        for item in items:
-            running.append(self._pool.submit(function, item))
-            if len(running) > self._jobs:
+        try:
+            for item in items:
+                with _interrupts_held():
+                    running.append(self._pool.submit(function, item))
+                if len(running) > self._jobs:
+                    yield running.popleft().result()
+            while running:
                 yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        except BrokenProcessPool:
+            raise InputError(
+                "a worker process was killed, perhaps for lack of memory; try fewer --jobs"
+            ) from None
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Hold back Ctrl-C. A worker that starts now inherits that, until it is ready to ignore the signal."""
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
 def _start_worker() -> None:

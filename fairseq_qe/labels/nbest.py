@@ -1,4 +1,4 @@
-"""Candidate translations and their references to a data set for a reranker."""
+"""Making a reranker's data set from candidate translations and their references."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,20 +6,19 @@ from itertools import chain
 
 from sacrebleu.metrics import CHRF
 
-from fairseq_qe.checks.subword_markers import untokenized
 from fairseq_qe.formats.candidates import Candidates
-from fairseq_qe.formats.wmt_layout import format_tags
-from fairseq_qe.io.workers import Workers, in_chunks
-from fairseq_qe.labels.post_edits import MAX_WORDS, edit_tags, hter
-from fairseq_qe.text.languages import LanguagePair
-from fairseq_qe.text.segmenters import load_segmenter
+from fairseq_qe.io.chunks import in_chunks
+from fairseq_qe.io.workers import Workers
+from fairseq_qe.labels.post_edits import MAX_WORDS, hter, label_cells
+from fairseq_qe.text.detokenising import untokenized
+from fairseq_qe.text.normalisation import composed
+from fairseq_qe.text.segmenters import Segmenter
 
-SUFFIXES = ("src", "mt", "pe", "hter", "tags")
 _SOURCES_AT_ONCE = 50
 _CHRF = CHRF(char_order=4, beta=1)
 
-# One source's lines, each with a cell for each of SUFFIXES.
-Lines = list[tuple[str, ...]]
+# A row for each of one source's candidates, with a cell for each file of the data set.
+LabelledCandidates = list[list[str]]
 
 
 def chrf_error(words: Sequence[str], reference: Sequence[str]) -> float:
@@ -34,42 +33,42 @@ ERRORS: dict[str, Callable[[Sequence[str], Sequence[str]], float]] = {"ter": hte
 class Labeller:
     """Labels each distinct candidate against the nearest reference, by one of ``ERRORS``."""
 
-    langs: LanguagePair
-    segmenters: Sequence[str]
+    segmenters: Sequence[Segmenter]
     error: str
 
-    def label(self, groups: Iterable[Candidates], copies: float, workers: Workers) -> Iterator[Lines]:
-        """An evenly spaced share ``copies`` of the sources also get themselves as a candidate."""
-        with_copies = (
-            group._replace(texts=[*group.texts, group.source])
-            if int((i + 1) * copies) > int(i * copies)
-            else group
-            for i, group in enumerate(groups)
-        )
-        return chain.from_iterable(workers.map(self._label_chunk, in_chunks(with_copies, _SOURCES_AT_ONCE)))
+    def label(
+        self, groups: Iterable[Candidates], copies: float, workers: Workers
+    ) -> Iterator[LabelledCandidates]:
+        """Yield each source's rows.
 
-    def _label_chunk(self, groups: Sequence[Candidates]) -> list[Lines]:
-        return [list(self._lines(group)) for group in groups]
+        An evenly spaced share ``copies`` of them also get their source as one.
+        """
+        chunks = in_chunks(_with_copies(groups, copies), _SOURCES_AT_ONCE)
+        return chain.from_iterable(workers.map(self._label_chunk, chunks))
 
-    def _lines(self, group: Candidates) -> Iterator[tuple[str, ...]]:
-        """None if the source or its references are empty. Text that is too long to align is left out."""
-        source = " ".join(self._cut(0, group.source))
-        references = [words for text in group.references if 0 < len(words := self._cut(1, text)) <= MAX_WORDS]
-        for words in (
-            dict.fromkeys(self._cut(1, text) for text in group.texts) if source and references else ()
-        ):
+    def _label_chunk(self, groups: Sequence[Candidates]) -> list[LabelledCandidates]:
+        return list(map(self._label_group, groups))
+
+    def _label_group(self, group: Candidates) -> LabelledCandidates:
+        """There are no rows if the source or its references are empty, nor for text too long to align."""
+        source = " ".join(self._words(0, group.source))
+        references = [self._words(1, text) for text in group.references]
+        references = [words for words in references if 0 < len(words) <= MAX_WORDS]
+        if not source or not references:
+            return []
+        rows = []
+        for words in dict.fromkeys(self._words(1, text) for text in group.texts):
             if len(words) <= MAX_WORDS:
-                error, nearest = min(
-                    (ERRORS[self.error](words, reference), reference) for reference in references
-                )
-                yield (
-                    source,
-                    " ".join(words),
-                    " ".join(nearest),
-                    f"{error:.6f}",
-                    format_tags(*edit_tags(words, nearest)),
-                )
+                error, nearest = min((ERRORS[self.error](words, other), other) for other in references)
+                rows.append([source, " ".join(words), " ".join(nearest), *label_cells(words, nearest, error)])
+        return rows
 
-    def _cut(self, side: int, text: str) -> tuple[str, ...]:
-        name = self.segmenters[side]
-        return tuple(load_segmenter(name, self.langs[side])(untokenized(text, name)))
+    def _words(self, side: int, text: str) -> tuple[str, ...]:
+        segmenter = self.segmenters[side]
+        return tuple(segmenter(untokenized(composed(text), segmenter.name)))
+
+
+def _with_copies(groups: Iterable[Candidates], share: float) -> Iterator[Candidates]:
+    for index, group in enumerate(groups):
+        is_due = int((index + 1) * share) > int(index * share)
+        yield group._replace(texts=[*group.texts, group.source]) if is_due else group

@@ -2,47 +2,31 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
-from unicodedata import normalize
-
-from sacrebleu.metrics import lib_ter
 
 from fairseq_qe.errors import InputError
+from fairseq_qe.formats.estimate import format_number
+from fairseq_qe.formats.wmt_layout import format_tags
+from fairseq_qe.labels.ter import Edits, ter_edits, trace_back
+from fairseq_qe.outputs import HTER, MT_WORDS
+from fairseq_qe.text.normalisation import composed
 
-# TER aligns a line about a thousand times at worst, each in a table that is quadratic in its words.
+# Aligning a line takes a table that is quadratic in its words.
 MAX_WORDS = 500
+LABEL_SUFFIXES = (HTER.label_suffixes[0], MT_WORDS.label_suffixes[0])
+# The files of a whole data set that is made from post-edits.
+DATA_SET_SUFFIXES = ("src", "mt", "pe", *LABEL_SUFFIXES)
 
 
-class Tags(NamedTuple):
+class EditTags(NamedTuple):
     """True for BAD. N words have N + 1 gaps: one before each word, and one at the end."""
 
     words: list[bool]
     gaps: list[bool]
 
 
-class Edits(NamedTuple):
-    """TER's edits, named as the translation's faults: an insertion is a word that the post-edit lacks."""
-
-    insertions: int
-    deletions: int
-    substitutions: int
-    shifts: int
-
-    def hter(self, post_edit_words: int) -> float:
-        return min(sum(self) / max(post_edit_words, 1), 1.0)
-
-
 def count_edits(mt: Sequence[str], post_edit: Sequence[str]) -> Edits:
-    """Runs sacreBLEU's search for shifts a step at a time, since its TER gives only the total."""
-    ours, theirs = comparable(mt), comparable(post_edit)
-    if not theirs:
-        return Edits(len(ours), 0, 0, 0)
-    distance, tried, shifts = lib_ter.BeamEditDistance(theirs), 0, 0
-    while True:
-        gain, shifted, tried = lib_ter._shift(ours, theirs, distance, tried)
-        if gain <= 0 or tried >= lib_ter._MAX_SHIFT_CANDIDATES:
-            steps = distance(ours)[1]  # They lead from the translation to the post-edit.
-            return Edits(steps.count("d"), steps.count("i"), steps.count("s"), shifts)
-        ours, shifts = shifted, shifts + 1
+    """TER's edits of each kind, blind to case."""
+    return ter_edits(comparable(mt), comparable(post_edit))
 
 
 def hter(mt: Sequence[str], post_edit: Sequence[str]) -> float:
@@ -53,29 +37,23 @@ def hter(mt: Sequence[str], post_edit: Sequence[str]) -> float:
 def align(mt: Sequence[str], post_edit: Sequence[str]) -> list[tuple[int | None, int | None]]:
     """A Levenshtein alignment of the lower-cased words: pairs of places, with ``None`` for no word."""
     ours, theirs = comparable(mt), comparable(post_edit)
-    distance = _distances(ours, theirs)
-    pairs: list[tuple[int | None, int | None]] = []
-    i, j = len(mt), len(post_edit)
-    # Among equally short alignments, WMT's has a pair of words first, then a surplus, then a missing word.
-    while i or j:
-        if i and j and distance[i][j] == distance[i - 1][j - 1] + (ours[i - 1] != theirs[j - 1]):
-            pairs.append((i := i - 1, j := j - 1))
-        elif i and distance[i][j] == distance[i - 1][j] + 1:
-            pairs.append((i := i - 1, None))
-        else:
-            pairs.append((None, j := j - 1))
-    return pairs[::-1]
+    return trace_back(ours, theirs, _distances(ours, theirs))
 
 
-def edit_tags(mt: Sequence[str], post_edit: Sequence[str]) -> Tags:
+def edit_tags(mt: Sequence[str], post_edit: Sequence[str]) -> EditTags:
     """A word is BAD if it is substituted, surplus or in the wrong case; a gap, if words are missing there."""
-    tags = Tags([], [False] * (len(mt) + 1))
+    tags = EditTags([], [False] * (len(mt) + 1))
     for i, j in align(mt, post_edit):
         if i is None:
             tags.gaps[len(tags.words)] = True
         else:
-            tags.words.append(j is None or _composed(mt[i]) != _composed(post_edit[j]))
+            tags.words.append(j is None or composed(mt[i]) != composed(post_edit[j]))
     return tags
+
+
+def label_cells(mt: Sequence[str], post_edit: Sequence[str], error: float) -> list[str]:
+    """A translation's lines in the files of ``LABEL_SUFFIXES``, given its HTER or another error rate."""
+    return [format_number(error), format_tags(*edit_tags(mt, post_edit))]
 
 
 def check_words(words: Sequence[str], name: str, number: int) -> None:
@@ -86,14 +64,9 @@ def check_words(words: Sequence[str], name: str, number: int) -> None:
         )
 
 
-def _composed(word: str) -> str:
-    """An editor that saves é as e and an accent has not edited the word."""
-    return normalize("NFC", word)
-
-
 def comparable(words: Sequence[str]) -> list[str]:
     """The words as TER compares them."""
-    return [_composed(word).lower() for word in words]
+    return [composed(word).lower() for word in words]
 
 
 def _distances(ours: Sequence[str], theirs: Sequence[str]) -> list[list[int]]:

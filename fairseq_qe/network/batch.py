@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from fairseq_qe.network.interface import Batch, Side, Windows
+from fairseq_qe.network.interface import Batch, SideBatch, Windows
 from fairseq_qe.tokens.codec import Encoded
 from fairseq_qe.tokens.windows import Example
 
@@ -31,12 +31,14 @@ def collate(examples: Sequence[Example]) -> Batch:
         window_lines=torch.from_numpy(lines),
         window_sizes=_tensor([len(src.ids) + len(mt.ids) + 1 for src, mt in windows]),
         window_gaps=torch.from_numpy(np.arange(gaps.sum()) - shared_gaps),
-        src_words=_tensor([len(example.src.word_lengths) for example in examples]),
-        mt_words=_tensor([len(example.mt.word_lengths) for example in examples]),
+        src_words=_tensor([len(x.src.word_lengths) - len(x.src_continuing) for x in examples]),
+        mt_words=_tensor([len(x.mt.word_lengths) - len(x.mt_continuing) for x in examples]),
+        long_words=_long_words(examples),
     )
 
 
 def to_device(batch: Any, device: torch.device) -> Any:
+    """A copy of a batch, or of any part of one, with every tensor on the device."""
     if isinstance(batch, dict):
         return {name: to_device(item, device) for name, item in batch.items()}
     return [to_device(item, device) for item in batch] if isinstance(batch, list) else batch.to(device)
@@ -54,6 +56,26 @@ def padded_runs(lengths: Sequence[int], most: int) -> Iterator[slice]:
         yield slice(start, len(lengths))
 
 
+def _long_words(examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+    if not any(example.src_continuing or example.mt_continuing for example in examples):
+        return {}
+    src = [_starts_word(example.src, example.src_continuing) for example in examples]
+    mt = [_starts_word(example.mt, example.mt_continuing) for example in examples]
+    # There is a gap before each part that starts a word, and one at the end of each line.
+    is_gap = np.concatenate([np.append(starts, True) for starts in mt])
+    return {
+        "src": _tensor(np.concatenate(src).cumsum() - 1),
+        "mt": _tensor(np.concatenate(mt).cumsum() - 1),
+        "gaps": _tensor(np.flatnonzero(is_gap)),
+    }
+
+
+def _starts_word(side: Encoded, continuing: Sequence[int]) -> NDArray[np.bool_]:
+    starts = np.ones(len(side.word_lengths), bool)
+    starts[list(continuing)] = False
+    return starts
+
+
 def _windows(windows: Sequence[tuple[Encoded, Encoded]]) -> Windows:
     sources: dict[tuple[int, ...], int] = {}
     source_index = [sources.setdefault(tuple(src.ids), len(sources)) for src, _ in windows]
@@ -65,7 +87,7 @@ def _windows(windows: Sequence[tuple[Encoded, Encoded]]) -> Windows:
     )
 
 
-def _side(rows: Sequence[Encoded]) -> Side:
+def _side(rows: Sequence[Encoded]) -> SideBatch:
     lengths = np.array([len(row.ids) for row in rows])
     is_token = np.arange(lengths.max()) < lengths[:, None]
     tokens = np.zeros(is_token.shape, np.int64)
@@ -73,7 +95,7 @@ def _side(rows: Sequence[Encoded]) -> Side:
     word_lengths = np.concatenate([row.word_lengths for row in rows]).astype(np.int64)
     token_places = np.flatnonzero(np.pad(is_token, ((0, 0), (1, 1))))
     starts = np.arange(len(rows)) * (is_token.shape[1] + 2)
-    return Side(
+    return SideBatch(
         tokens=torch.from_numpy(tokens),
         lengths=_tensor(lengths),
         token_places=_tensor(token_places),

@@ -11,11 +11,11 @@ from typing import NamedTuple, TypedDict
 import torch
 from torch import Tensor, nn
 
-from fairseq_qe.formats.wmt_layout import SCORES
+from fairseq_qe.outputs import OUTPUTS, Level
 from fairseq_qe.tokens.codec import Codec
 
 
-class Side(TypedDict):
+class SideBatch(TypedDict):
     """The sources or the translations of some windows.
 
     Attributes:
@@ -38,8 +38,8 @@ class Side(TypedDict):
 class Windows(TypedDict):
     """Pairs that are read at once. Source row ``distinct_sources[source_index[i]]`` equals row i."""
 
-    src: Side
-    mt: Side
+    src: SideBatch
+    mt: SideBatch
     distinct_sources: Tensor
     source_index: Tensor
 
@@ -53,7 +53,9 @@ class Batch(TypedDict):
         window_sizes: (windows,), its weight in that line's scores.
         window_gaps: For each gap of each window, which of the lines' gaps it is.
         src_words: (lines,), the number of source words.
-        mt_words: (lines,)
+        mt_words: (lines,), the number of words in the translation.
+        long_words: Empty, unless the windows hold a word in several parts. Then ``src`` and ``mt`` give the
+            word of each part, and ``gaps`` lists the gaps that are not inside a word.
     """
 
     parts: list[Windows]
@@ -62,17 +64,20 @@ class Batch(TypedDict):
     window_gaps: Tensor
     src_words: Tensor
     mt_words: Tensor
+    long_words: dict[str, Tensor]
 
 
-def values_per_line(output: str, batch: Batch) -> Tensor:
-    """(lines,): how many of a flat output's values each line has."""
-    if output in SCORES:
-        return torch.ones_like(batch["mt_words"])
-    return batch["src_words"] if output == "src" else batch["mt_words"] + (output == "gaps")
+def values_per_line(name: str, batch: Batch) -> Tensor:
+    """How many of a flat output's values each line has: (lines,)."""
+    output = OUTPUTS[name]
+    words = batch["src_words"] if output.side == "src" else batch["mt_words"]
+    if output.level is Level.LINE:
+        return torch.ones_like(words)
+    return words + 1 if output.level is Level.GAP else words
 
 
 # A batch, and its flat labels for each output.
-Labelled = tuple[Batch, Mapping[str, Tensor]]
+LabelledBatch = tuple[Batch, Mapping[str, Tensor]]
 
 
 class Features(NamedTuple):
@@ -95,20 +100,21 @@ class Extractor(nn.Module):
     codecs: Sequence[Codec]
     src_width: int
     mt_columns: Mapping[str, int]
-    pads = shares_sources = True
+    pads: bool = True
+    shares_sources: bool = True
 
 
 class Estimator(nn.Module):
     """``forward(Features, Windows) -> dict``: a flat tensor for each output.
 
-    ``hter`` and ``da`` have a score per row. ``mt``, ``gaps`` and ``src`` have a logit of BAD per tag.
+    A score has a value for each row. Tags have a logit of BAD for each word or gap.
     """
 
-    def survey(self, batches: Iterable[Labelled]) -> None:
-        """Shown the whole training set before training, in case it keeps statistics of it."""
+    def survey(self, batches: Iterable[LabelledBatch]) -> None:
+        """Look at the whole training set before training. Only an estimator that keeps statistics does."""
 
 
-def pool_words(states: Tensor, side: Side) -> Tensor:
+def pool_words(states: Tensor, side: SideBatch) -> Tensor:
     """The mean of each word's tokens: (rows, T + 2, ...) to (words, ...), in float32."""
     tokens = states.flatten(0, 1).index_select(0, side["token_places"]).float()
     sums = tokens.new_zeros(len(side["word_lengths"]), *tokens.shape[1:])

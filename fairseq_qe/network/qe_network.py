@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.formats.wmt_layout import SCORES
 from fairseq_qe.network.encoders.hub_encoder import HubEncoder
 from fairseq_qe.network.interface import (
     Batch,
@@ -17,8 +16,9 @@ from fairseq_qe.network.interface import (
 )
 from fairseq_qe.network.precision import no_autocast
 from fairseq_qe.network.spec import ModelSpec
+from fairseq_qe.outputs import OUTPUTS, Level
 
-# The logit of a tag that needs no model.
+# The logit of a tag that is BAD beyond doubt.
 _CERTAIN = 16.0
 
 
@@ -31,7 +31,7 @@ class QENetwork(nn.Module):
         """Each output, flat and in float32: a score per line, or a logit of BAD per tag."""
         parts = [self._estimate(part) for part in batch["parts"]]
         outputs = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
-        return self._settle_empty_sides(_join_windows(outputs, batch), batch)
+        return self._settle_empty_sides(_join_long_words(_join_windows(outputs, batch), batch), batch)
 
     def use_int8(self) -> None:
         """Run the pretrained encoders' frozen linear layers in int8, on the CPU."""
@@ -42,8 +42,9 @@ class QENetwork(nn.Module):
             encoder.use_int8()
 
     def word_features(self, batch: Batch) -> Tensor:
-        """(MT words, width): the extractor's vectors, averaged over each word's tokens."""
-        return torch.cat([pool_words(self.extractor(part).mt, part["mt"]) for part in batch["parts"]])
+        """The extractor's vectors, averaged over each word's tokens: (MT words, width)."""
+        vectors = torch.cat([pool_words(self.extractor(part).mt, part["mt"]) for part in batch["parts"]])
+        return _average(vectors, batch["long_words"]["mt"]) if batch["long_words"] else vectors
 
     def _estimate(self, windows: Windows) -> dict[str, Tensor]:
         features, weight = self.extractor(windows), next(self.estimator.parameters())
@@ -54,20 +55,18 @@ class QENetwork(nn.Module):
     def _settle_empty_sides(self, outputs: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
         """Text without a source, or a source without its translation, is all wrong; two blanks are right."""
         no_src, no_mt = batch["src_words"] == 0, batch["mt_words"] == 0
-        lowest, highest = self.spec.da_range
-        # For each output: which lines are bad, and a bad and a good value.
-        rules = {
-            "hter": (no_src != no_mt, 1.0, 0.0),
-            "da": (no_src != no_mt, lowest, highest),
-            "mt": (no_src, _CERTAIN, -_CERTAIN),
-            "gaps": (no_mt & ~no_src, _CERTAIN, -_CERTAIN),
-            "src": (no_mt, _CERTAIN, -_CERTAIN),
-        }
         for name, values in outputs.items():
-            is_bad, bad, good = rules[name]
+            output = OUTPUTS[name]
+            if output.level is Level.LINE:
+                is_bad, (bad, good) = no_src != no_mt, self.spec.worst_and_best(name)
+            else:
+                # A word is wrong if the other side is empty, and a gap if only the translation is.
+                is_other_side_empty = no_mt if output.side == "src" else no_src
+                is_bad = is_other_side_empty if output.level is Level.WORD else no_mt & ~no_src
+                bad, good = _CERTAIN, -_CERTAIN
             flags, counts = torch.stack([no_src | no_mt, is_bad]), values_per_line(name, batch)
-            settled, is_bad = flags.repeat_interleave(counts, dim=1, output_size=len(values))
-            outputs[name] = values.masked_fill(settled, good).masked_fill(is_bad, bad)
+            is_settled, is_bad = flags.repeat_interleave(counts, dim=1, output_size=len(values))
+            outputs[name] = values.masked_fill(is_settled, good).masked_fill(is_bad, bad)
         return outputs
 
 
@@ -76,13 +75,30 @@ def _join_windows(outputs: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]
     if len(batch["window_lines"]) == len(batch["mt_words"]):
         return outputs
     for name, values in outputs.items():
-        if name in SCORES:
+        if OUTPUTS[name].level is Level.LINE:
             outputs[name] = _average(values, batch["window_lines"], batch["window_sizes"].float())
-        elif name == "gaps":
-            outputs[name] = _average(values, batch["window_gaps"], torch.ones_like(values))
+        elif OUTPUTS[name].level is Level.GAP:
+            outputs[name] = _average(values, batch["window_gaps"])
     return outputs
 
 
-def _average(values: Tensor, groups: Tensor, weights: Tensor) -> Tensor:
-    zeros = values.new_zeros(int(groups[-1]) + 1)
+def _join_long_words(outputs: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
+    """Average a long word's logits over its parts, and drop the gaps between them."""
+    if not batch["long_words"]:
+        return outputs
+    for name, values in outputs.items():
+        if OUTPUTS[name].level is Level.WORD:
+            outputs[name] = _average(values, batch["long_words"][OUTPUTS[name].side])
+        elif OUTPUTS[name].level is Level.GAP:
+            outputs[name] = values[batch["long_words"]["gaps"]]
+    return outputs
+
+
+def _average(values: Tensor, groups: Tensor, weights: Tensor | None = None) -> Tensor:
+    """The weighted mean of each group of rows. ``groups`` numbers them from 0, in order."""
+    if not len(groups):
+        return values
+    if weights is None:
+        weights = torch.ones_like(values)
+    zeros = values.new_zeros(int(groups[-1]) + 1, *values.shape[1:])
     return zeros.index_add(0, groups, values * weights) / zeros.index_add(0, groups, weights)

@@ -1,30 +1,36 @@
 """Everything about a QE model but its weights. It travels in the checkpoint, as plain data."""
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from fairseq_qe.checkpoints.fairseq_files import FORMAT_VERSION, check_format, own_state, task_name
-from fairseq_qe.errors import InputError
-from fairseq_qe.io.lines import Path
+from fairseq_qe.outputs import OUTPUTS, Scale
 from fairseq_qe.text.languages import LanguagePair
 
-_KIND = "quality_estimation"
-
+# For each output that gives tags, the probability from which a tag is BAD.
 Thresholds = dict[str, float]
+
+
+def thresholds_for(pair: LanguagePair, general: Thresholds, by_pair: Mapping[str, Thresholds]) -> Thresholds:
+    """The pair's own thresholds where it has some, and the general ones otherwise."""
+    name = pair.closest(by_pair)
+    return general | by_pair[name] if name else dict(general)
 
 
 @dataclass
 class ModelSpec:
-    """
+    """A QE model's shape, and what it learnt about its data.
+
     Attributes:
         model: The name that the model's class is registered under.
         network: Whatever that class needs to build itself: sizes, dictionaries and subword models.
-        segmenters: For each language pair that it was trained on, the two sides' word segmenters.
-        outputs: What it was trained for, out of ``labels.layout.OUTPUTS``.
-        thresholds: For each kind of tag, the probability from which it is BAD.
-        da_range: The lowest and the highest ``da`` of training.
+        segmenters: For the name of each language pair that it was trained on, the two sides' word segmenters.
+        outputs: The names of the outputs that it was trained for.
+        thresholds: Those for any pair that has none of its own.
+        score_ranges: For each z-score, its lowest and its highest label in training.
         other_languages: A pair of these is scored though it was not trained on, with a notice.
-        pair_thresholds: Those of ``thresholds`` that were tuned for one of several pairs, by its name.
+        pair_thresholds: The thresholds that were tuned for one of several pairs, by its name.
+        segmenter_models: The content of each file that ``segmenters`` names, by the segmenter's name.
     """
 
     model: str
@@ -32,29 +38,20 @@ class ModelSpec:
     segmenters: dict[str, list[str]]
     outputs: list[str]
     thresholds: Thresholds = field(default_factory=dict)
-    da_range: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    score_ranges: dict[str, list[float]] = field(default_factory=dict)
     other_languages: list[str] = field(default_factory=list)
     pair_thresholds: dict[str, Thresholds] = field(default_factory=dict)
+    segmenter_models: dict[str, str] = field(default_factory=dict)
 
     def trained_pair(self, pair: LanguagePair) -> str | None:
-        """This pair, or else one of the same languages, such as ``en-zh`` for ``en-zh_TW``."""
-        alike = (name for name in self.segmenters if LanguagePair.parse(name).base() == pair.base())
-        return str(pair) if str(pair) in self.segmenters else next(alike, None)
+        """The name of this pair in training, or else of one with the same two languages."""
+        return pair.closest(self.segmenters)
 
     def thresholds_for(self, pair: LanguagePair) -> Thresholds:
-        return self.thresholds | self.pair_thresholds.get(self.trained_pair(pair) or "", {})
+        return thresholds_for(pair, self.thresholds, self.pair_thresholds)
 
-    def to_state(self) -> dict[str, Any]:
-        return {"kind": _KIND, "format": FORMAT_VERSION, **vars(self)}
-
-    @classmethod
-    def from_checkpoint(cls, checkpoint: dict[str, Any], path: Path) -> "ModelSpec":
-        check_format(checkpoint, path)
-        state = own_state(checkpoint)
-        if state.get("kind") != _KIND:
-            raise InputError(f"{path}: not a QE model, but a checkpoint of the task {task_name(checkpoint)}")
-        state = {"other_languages": [], "pair_thresholds": {}} | state
-        try:
-            return cls(**{item.name: state[item.name] for item in fields(cls)})
-        except KeyError as error:
-            raise InputError(f"{path}: the checkpoint is damaged; it lacks {error}") from None
+    def worst_and_best(self, score: str) -> tuple[float, float]:
+        """The two ends of a score's scale. For a z-score they are those of the training data."""
+        output = OUTPUTS[score]
+        low, high = (0.0, 1.0) if output.scale is Scale.SHARE else self.score_ranges.get(score, (0.0, 0.0))
+        return (low, high) if output.higher_is_better else (high, low)

@@ -7,11 +7,11 @@ import logging
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import IO, TYPE_CHECKING, Any, NoReturn, Optional
+from typing import IO, Any, NoReturn, Optional
 
 import torch
 from fairseq import utils
@@ -23,17 +23,17 @@ from torch import Tensor
 
 import fairseq_qe
 from fairseq_qe import builtin
-from fairseq_qe.checks.guards import SAMPLE_LINES
-from fairseq_qe.checks.subword_markers import check_lines, check_symbols
+from fairseq_qe.checks.guards import NO_GUARDS_HELP, SAMPLE_LINES
+from fairseq_qe.checks.subword_markers import check_symbols
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.candidates import Candidates, finite_score
-from fairseq_qe.formats.wmt_layout import parse_weights
-from fairseq_qe.io.lines import display_name, read_lines
+from fairseq_qe.formats.numbers import parse_weights
+from fairseq_qe.io.encodings import Encoding
+from fairseq_qe.io.lines import FilePath, display_name, read_lines
 from fairseq_qe.io.output import open_live_output, open_outputs
 from fairseq_qe.plugin.compat.generation import FollowedBatches
-
-if TYPE_CHECKING:
-    from fairseq_qe.scoring.rerank.reranker import Reranker
+from fairseq_qe.scoring.rerank.reranker import Reranker
+from fairseq_qe.text.languages import names_a_language
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class RerankConfig(TranslationConfig):
         "a QE checkpoint or an ensemble from fairseq-qe tune; several with colons", builtin.NAME
     )
     qe_weights: str = _option("each model's weight in the average, with colons (default: equal)")
-    qe_by: str = _option("hter or da (default: hter, if the model has it)")
+    qe_by: str = _option("the score to go by (default: hter, if the model has it)")
     qe_source: str = _option("the raw source file, since a binarised one has lost its unknown words")
     qe_encoding: str = _option("of that file", "utf-8")
     qe_out: str = _option("write every hypothesis's QE score and original rank, as JSON lines")
@@ -57,6 +57,8 @@ class RerankConfig(TranslationConfig):
     qe_src_segmenter: str = _option("another segmenter than the QE model's")
     qe_mt_segmenter: str = _option("the same for the hypotheses")
     qe_precision: str = _option("auto, the default, or fp32, bf16, fp16 or int8")
+    qe_no_guards: bool = _option(NO_GUARDS_HELP, False)
+    qe_any_language: bool = _option("do not put hypotheses in another language last", False)
     qe_cpu: bool = II("common.cpu")
     qe_post_process: Optional[str] = II("common_eval.post_process")
     qe_translation_models: Optional[str] = II("common_eval.path")
@@ -73,7 +75,11 @@ class RerankTask(TranslationTask):
         super().__init__(cfg, src_dict, tgt_dict)
         self._bpe: Any = None
         self._tokenizer: Any = None
-        self._raw = list(read_lines(cfg.qe_source, cfg.qe_encoding)) if cfg.qe_source else None
+        self._raw = (
+            list(read_lines(cfg.qe_source, Encoding(cfg.qe_encoding, "--qe-encoding")))
+            if cfg.qe_source
+            else None
+        )
         # fairseq-interactive's current lines, which it numbers from 0, and how many came before them.
         self._typed: Sequence[str] = ()
         self._typed_before = 0
@@ -100,7 +106,10 @@ class RerankTask(TranslationTask):
         return self._tokenizer
 
     def build_bpe(self, args: Any) -> Any:
-        """The last thing that both commands build, so everything is checked here, before any output."""
+        """Build the subword model, and check everything else.
+
+        Both commands do this last before any output.
+        """
         self._bpe = super().build_bpe(args)
         check_symbols(self.tgt_dict.symbols, self._decode, "the target dictionary")
         if self._raw is None:
@@ -108,8 +117,9 @@ class RerankTask(TranslationTask):
                 self.src_dict.symbols, self._decode_source, "the source dictionary", ", or --qe-source"
             )
         head, name = (self._raw or [])[:SAMPLE_LINES], display_name(self.cfg.qe_source)
-        check_lines(set(head), name)
-        self._reranker.reading.checked([(line, "") for line in head], [name, ""], "leave out --qe-tokenized")
+        guards = self._reranker.pipeline.guards([name, ""])
+        guards.remedy, guards.override = "leave out --qe-tokenized", "--qe-no-guards"
+        guards.checked_candidates(Candidates(line, [""]) for line in head)
         return self._bpe
 
     def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
@@ -158,7 +168,7 @@ class RerankTask(TranslationTask):
         return [[beam[i] for i in ranking.order] for beam, ranking in zip(beams, rankings, strict=True)]
 
     @cached_property
-    def _reranker(self) -> "Reranker":
+    def _reranker(self) -> Reranker:
         cfg = self.cfg
         scorer = fairseq_qe.load(
             [cfg.qe_model] if os.path.exists(cfg.qe_model) else utils.split_paths(cfg.qe_model),
@@ -167,29 +177,36 @@ class RerankTask(TranslationTask):
             precision=cfg.qe_precision,
             src_segmenter=cfg.qe_src_segmenter,
             mt_segmenter=cfg.qe_mt_segmenter,
+            guards=not cfg.qe_no_guards,
+            any_language=cfg.qe_any_language,
         )
-        langs = cfg.qe_langs or f"{cfg.source_lang}-{cfg.target_lang}"
         try:
-            scorer.reading(langs, True)
+            pipeline = scorer.pipeline(
+                cfg.qe_langs or f"{cfg.source_lang}-{cfg.target_lang}", cfg.qe_tokenized
+            )
         except InputError as error:
-            raise InputError(f"{error}{'' if cfg.qe_langs else '; --qe-langs can name the pair'}") from None
-        return scorer.reranker(langs, cfg.qe_tokenized, cfg.qe_by)
+            if cfg.qe_langs or all(map(names_a_language, (cfg.source_lang, cfg.target_lang))):
+                raise
+            raise InputError(
+                f"{error}; if the data's codes are no languages, name the pair with --qe-langs"
+            ) from None
+        return Reranker(pipeline, cfg.qe_by)
 
     def _follow(self, batches: Iterable[Any]) -> Iterator[Any]:
-        """fairseq-generate's ``--qe-out`` takes its name only after the last batch."""
-        whole = self.cfg.qe_out and not self._typed
-        with (
-            open_outputs([self.cfg.qe_out], self._inputs()) if whole else nullcontext([self._out]) as (
-                self._out,
-            )
-        ):
+        """Yield the batches, and note each one's ids.
+
+        fairseq-generate's ``--qe-out`` is complete after the last.
+        """
+        with ExitStack() as stack:
+            if self.cfg.qe_out and not self._typed:
+                (self._out,) = stack.enter_context(open_outputs([self.cfg.qe_out], self._inputs()))
             for batch in batches:
                 self._ids = batch["id"].tolist() if batch else []
                 yield batch
 
-    def _inputs(self) -> list[Any]:
+    def _inputs(self) -> list[FilePath]:
         models = utils.split_paths(self.cfg.qe_translation_models or "")
-        return [self.cfg.qe_source, self.cfg.qe_input, *models, *self._reranker.ensemble.files]
+        return [self.cfg.qe_source, self.cfg.qe_input, *models, *self._reranker.pipeline.ensemble.files]
 
     def _source(self, index: int, tokens: Tensor) -> str:
         if self._raw is not None:
@@ -203,7 +220,7 @@ class RerankTask(TranslationTask):
         return self._decode_source(self.src_dict.string(ids))
 
     def _decode(self, subwords: str) -> str:
-        """As on fairseq's ``D-`` lines."""
+        """A hypothesis as text, as fairseq prints it on its ``D-`` lines."""
         text: str = post_process(subwords, self.cfg.qe_post_process)
         for step in filter(None, (self._bpe, self._tokenizer)):
             text = step.decode(text)
@@ -214,5 +231,5 @@ class RerankTask(TranslationTask):
 
     @cached_property
     def _glues_sources(self) -> bool:
-        """Undoing sentencepiece takes all spaces out of a side that was not cut by it."""
+        """Whether decoding would take all spaces out of a source, as when only the target is sentencepiece's."""
         return " " not in self._decode(" ".join(self.src_dict.symbols[:1000]))

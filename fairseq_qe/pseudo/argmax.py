@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from fairseq_qe.pseudo.generator import Generator
 from fairseq_qe.pseudo.text import Draft
-from fairseq_qe.text.spacing import spaces_before
+from fairseq_qe.text.spacing import with_spaces
 
 Span = tuple[int, int]
 
@@ -54,7 +54,7 @@ class Rewriter:
 
 def _join(words: Sequence[str]) -> tuple[str, list[int]]:
     """Running text, and where each word starts in it."""
-    spaced = [" " * space + word for word, space in zip(words, spaces_before(words), strict=True)]
+    spaced = with_spaces(words)
     ends = accumulate(map(len, spaced))
     return "".join(spaced), [end - len(word) for end, word in zip(ends, words, strict=True)]
 

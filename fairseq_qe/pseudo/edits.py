@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from random import Random
 
-from fairseq_qe.labels.post_edits import Edits, align, comparable
+from fairseq_qe.labels.post_edits import align, comparable
+from fairseq_qe.labels.ter import Edits
 from fairseq_qe.pseudo.text import Line, Word
 
 # Real errors come in runs. This is the chance that one goes on to the next word.

@@ -7,17 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from fairseq_qe.checkpoints.hub_files import (
-    MASKED_LM,
-    build_model,
-    max_positions,
-    read_model,
-    read_vocabulary,
-)
+from fairseq_qe.checkpoints.hub_files import read_model, read_vocabulary
 from fairseq_qe.errors import InputError
 from fairseq_qe.network.batch import padded_runs
 from fairseq_qe.network.devices import BATCH_TOKENS, find_device
 from fairseq_qe.network.encoders.hub_encoder import Frame, run_encoder, word_logits
+from fairseq_qe.network.encoders.hub_models import MASKED_LM, build_model, max_positions
 from fairseq_qe.network.encoders.packed import PACKED_TYPES, Packing
 from fairseq_qe.tokens.hub_codec import HubCodec
 

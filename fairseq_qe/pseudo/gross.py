@@ -9,25 +9,24 @@ import rjieba
 from fairseq_qe.labels.post_edits import MAX_WORDS
 from fairseq_qe.pseudo.text import Draft, Word
 
-Words = Sequence[Word]
 _NAME_LINES = 32
 _HAN, _NAME_TAGS = regex.compile(r"\p{Han}{2,}"), ("nr", "nrt", "ns")
 
 
-def _copy(draft: Draft, others: Sequence[Draft], random: Random) -> Words:
+def _copy(draft: Draft, others: Sequence[Draft], random: Random) -> Sequence[Word]:
     return draft.src.words
 
 
-def _unrelated(draft: Draft, others: Sequence[Draft], random: Random) -> Words:
+def _unrelated(draft: Draft, others: Sequence[Draft], random: Random) -> Sequence[Word]:
     other = random.choice(others)
     return other.pe.words if other.src.texts != draft.src.texts else draft.pe.words
 
 
-def _cut(draft: Draft, others: Sequence[Draft], random: Random) -> Words:
+def _cut(draft: Draft, others: Sequence[Draft], random: Random) -> Sequence[Word]:
     return draft.mt.words[: max(round(random.uniform(0.2, 0.7) * len(draft.mt.words)), 1)]
 
 
-def _loop(draft: Draft, others: Sequence[Draft], random: Random) -> Words:
+def _loop(draft: Draft, others: Sequence[Draft], random: Random) -> Sequence[Word]:
     """A few words repeat: at the end, or in the middle, where the rest of the line may never come."""
     words = list(draft.mt.words)
     end = random.choice([len(words), random.randint(min(len(words), 1), len(words))])
@@ -35,7 +34,7 @@ def _loop(draft: Draft, others: Sequence[Draft], random: Random) -> Words:
     return words[:end] + repeated + random.choice([words[end:], []])
 
 
-def _number(draft: Draft, others: Sequence[Draft], random: Random) -> Words:
+def _number(draft: Draft, others: Sequence[Draft], random: Random) -> Sequence[Word]:
     """One digit of a number becomes another, of the same script."""
     words = list(draft.mt.words)
     digits = [(i, j) for i, word in enumerate(words) for j, c in enumerate(word.text) if c.isdecimal()]
@@ -47,7 +46,7 @@ def _number(draft: Draft, others: Sequence[Draft], random: Random) -> Words:
     return words
 
 
-def _name(draft: Draft, others: Sequence[Draft], random: Random) -> Words:
+def _name(draft: Draft, others: Sequence[Draft], random: Random) -> Sequence[Word]:
     """A name becomes one from another line."""
     words, own = list(draft.mt.words), {*draft.mt.texts, *draft.pe.texts}
     nearby = random.sample(others, min(len(others), _NAME_LINES))
@@ -73,7 +72,7 @@ def _name_places(draft: Draft) -> list[int]:
     ]
 
 
-GROSS_ERRORS: dict[str, Callable[[Draft, Sequence[Draft], Random], Words]] = {
+GROSS_ERRORS: dict[str, Callable[[Draft, Sequence[Draft], Random], Sequence[Word]]] = {
     "copy": _copy,
     "unrelated": _unrelated,
     "cut": _cut,

@@ -10,7 +10,8 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from fairseq_qe.labels.post_edits import Edits, count_edits
+from fairseq_qe.labels.post_edits import count_edits
+from fairseq_qe.labels.ter import Edits
 from fairseq_qe.pseudo.edits import add_edits, keep_errors, stretches
 from fairseq_qe.pseudo.text import Draft, Word
 

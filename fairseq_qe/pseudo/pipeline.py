@@ -12,18 +12,20 @@ from random import Random
 
 from tqdm import tqdm
 
-from fairseq_qe.checks.guards import SAMPLE_LINES, ScriptCheck
+from fairseq_qe.checks.guards import SAMPLE_LINES, Guards
 from fairseq_qe.errors import InputError
-from fairseq_qe.formats.wmt_layout import data_files
+from fairseq_qe.io.chunks import in_chunks
+from fairseq_qe.io.encodings import Encodings
 from fairseq_qe.io.lines import can_reread, display_name, find_file, read_aligned
-from fairseq_qe.io.output import open_outputs
+from fairseq_qe.io.output import open_outputs, write_row
 from fairseq_qe.io.shards import Shard, chunks_with
-from fairseq_qe.io.workers import Workers, in_chunks
-from fairseq_qe.labels.writer import prefixed, read_words
+from fairseq_qe.io.workers import Workers
+from fairseq_qe.labels.writer import PostEditFiles, new_data_set
 from fairseq_qe.pseudo.profile import Profile
-from fairseq_qe.pseudo.steps import SUFFIXES, Chunk, Planner, Reader, Row, label, measure
+from fairseq_qe.pseudo.steps import Chunk, InputRow, Planner, RowReader, label, measure
 from fairseq_qe.pseudo.text import Draft
 from fairseq_qe.text.languages import LanguagePair
+from fairseq_qe.text.segmenters import Segmenter
 
 _CHUNK_LINES = 256
 # New words are drawn from the start of the input, and from the real set.
@@ -33,8 +35,9 @@ Rewrite = Callable[[Sequence[Draft], Random], list[Draft]]
 
 
 @dataclass
-class Settings:
-    """
+class PseudoOptions:
+    """What to make a data set from, and how.
+
     Attributes:
         files: The sources, the post-edits and, to start from them, the translations.
         segmenters: Of the source and the target.
@@ -45,8 +48,9 @@ class Settings:
 
     langs: LanguagePair
     files: Sequence[str]
-    segmenters: Sequence[str]
-    encoding: str
+    segmenters: Sequence[Segmenter]
+    encodings: Encodings
+    guards: bool
     generator: str
     device: str
     like: str | None
@@ -60,13 +64,11 @@ class Settings:
     shard: Shard
 
 
-def write_pseudo(settings: Settings, prefix: str) -> dict[str, Profile]:
+def write_pseudo(settings: PseudoOptions, prefix: str) -> dict[str, Profile]:
     """Write a data set. Return the profiles of the real set, of the new lines, and of the gross errors."""
-    real_files, outputs = _real_files(settings.like), prefixed(prefix, SUFFIXES)
-    for stale in set(data_files(prefix).values()) - set(outputs):
-        raise InputError(f"{stale}: would be taken for a part of the new set; remove it or change --out")
+    real_files, outputs = _real_files(settings.like), new_data_set(prefix)
     names = [display_name(path) for path in settings.files]
-    reader = Reader(names, list(zip(settings.segmenters, settings.langs, strict=True)))
+    reader = RowReader(names, settings.segmenters)
     profiles = {name: Profile() for name in ("real", "pseudo", "gross")}
     with open_outputs(outputs, [*settings.files, *real_files]) as files, Workers(settings.jobs) as workers:
         total = sum(1 for _ in _rows(settings, reader)) if can_reread(settings.files) else None
@@ -76,7 +78,9 @@ def write_pseudo(settings: Settings, prefix: str) -> dict[str, Profile]:
         if not head:
             raise InputError(f"{names[0]}: is empty")
         if real_files:
-            pairs = in_chunks(read_words(real_files, settings.encoding), _CHUNK_LINES)
+            pairs = in_chunks(
+                PostEditFiles(real_files, [settings.encodings.of()] * 2, settings.guards), _CHUNK_LINES
+            )
             for edits, length, mt in chain.from_iterable(workers.map(measure, pairs)):
                 if length:
                     profiles["real"].add(edits, length)
@@ -93,8 +97,7 @@ def write_pseudo(settings: Settings, prefix: str) -> dict[str, Profile]:
         drafts = (rewrite(plan, Random(f"{settings.seed} words {n}")) for n, plan in enumerate(plans, first))
         lines = islice(chain.from_iterable(workers.map(label, drafts)), skipped, skipped + len(wanted))
         for line in tqdm(lines, total=total and len(wanted), unit=" lines", disable=None):
-            for file, cell in zip(files, line.cells, strict=True):
-                file.write(cell + "\n")
+            write_row(files, line.cells)
             profiles["gross" if line.gross else "pseudo"].add(line.edits, line.words)
     return profiles
 
@@ -107,18 +110,20 @@ def _real_files(prefix: str | None) -> list[str]:
     return [find_file(path) or path for path in paths]
 
 
-def _rows(settings: Settings, reader: Reader) -> Iterator[Row]:
-    rows = read_aligned(settings.files, settings.encoding)
+def _rows(settings: PseudoOptions, reader: RowReader) -> Iterator[InputRow]:
+    roles = ("src", "pe", "mt")[: len(settings.files)]
+    rows = read_aligned(settings.files, list(map(settings.encodings.of, roles)))
     first = list(islice(rows, SAMPLE_LINES))
     for column, name in enumerate(reader.names[1:], 1):
-        check = ScriptCheck(settings.langs, [reader.names[0], name], settings.segmenters[1] == "whitespace")
-        check.checked((row[0], row[column]) for row in first)
+        tokenized = settings.segmenters[1].name == "whitespace"
+        guards = Guards(settings.langs, [reader.names[0], name], tokenized, enabled=settings.guards)
+        guards.checked((row[0], row[column]) for row in first)
     for row in enumerate(chain(first, rows), 1):
         reader.check(row)
         yield row
 
 
-def _head(rows: Iterator[Row]) -> list[Row]:
+def _head(rows: Iterator[InputRow]) -> list[InputRow]:
     head, size = [], 0
     for row in rows:
         head.append(row)
@@ -128,19 +133,24 @@ def _head(rows: Iterator[Row]) -> list[Row]:
     return head
 
 
-def _rewriter(settings: Settings, words: Counter[str], head: Sequence[Row]) -> Rewrite:
+def _rewriter(settings: PseudoOptions, words: Counter[str], head: Sequence[InputRow]) -> Rewrite:
     from fairseq_qe.pseudo.argmax import Rewriter  # These load torch, so the input is checked first.
     from fairseq_qe.pseudo.generator import Generator
     from fairseq_qe.pseudo.sampling import Sampler
 
     generator = Generator(settings.generator, settings.device)
     names = [display_name(path) for path in settings.files[:2]]
-    check = ScriptCheck(settings.langs, names, vocabularies=[bool, generator.codec.knows])
-    check.checked(row[:2] for _, row in head)
+    vocabulary: list[Callable[[str], bool]] = [lambda _: True, generator.codec.knows]  # It reads no source.
+    guards = Guards(
+        settings.langs, names, vocabularies=[vocabulary], enabled=settings.guards, any_language=True
+    )
+    guards.checked(row[:2] for _, row in head)
     return Rewriter(generator) if settings.argmax else Sampler(generator, words, settings.temperature)
 
 
-def _chunks(settings: Settings, rows: Iterable[Row], real: Profile, wanted: range) -> Iterator[Chunk]:
+def _chunks(
+    settings: PseudoOptions, rows: Iterable[InputRow], real: Profile, wanted: range
+) -> Iterator[Chunk]:
     """Each chunk's real lines are spread evenly over the range of HTER, so that few lines match it too."""
     repeated = (row for row in rows for _ in range(settings.copies))
     for number, chunk, _ in chunks_with(wanted, in_chunks(repeated, _CHUNK_LINES)):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import accumulate
 
-from fairseq_qe.labels.post_edits import Edits
+from fairseq_qe.labels.ter import Edits
 
 _QUANTILES = (0.1, 0.5, 0.9)
 

@@ -23,7 +23,7 @@ _LEXICON_WORDS, _LONGEST_WORD = 50_000, 4
 _MOST_HIDDEN = 1 / 3
 
 
-class _Words:
+class _KnownWords:
     """The known words of one length in tokens."""
 
     def __init__(self, ids: dict[str, Sequence[int]]) -> None:
@@ -48,7 +48,7 @@ class Sampler:
                 by_length[len(ids)][text] = ids
         if not by_length:
             raise InputError("the generator's vocabulary can spell none of the text's words")
-        self._lexicon = {length: _Words(words) for length, words in sorted(by_length.items())}
+        self._lexicon = {length: _KnownWords(words) for length, words in sorted(by_length.items())}
 
     def __call__(self, drafts: Sequence[Draft], random: Random) -> list[Draft]:
         lines = [list(draft.mt.words) for draft in drafts]

@@ -6,42 +6,41 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from fairseq_qe.formats.wmt_layout import format_tags
-from fairseq_qe.labels.post_edits import MAX_WORDS, Edits, check_words, count_edits, edit_tags
+from fairseq_qe.labels.post_edits import MAX_WORDS, check_words, count_edits, label_cells
+from fairseq_qe.labels.ter import Edits
 from fairseq_qe.pseudo.gross import spoil
 from fairseq_qe.pseudo.imitation import imitate
 from fairseq_qe.pseudo.text import Draft, Line
-from fairseq_qe.text.segmenters import load_segmenter
+from fairseq_qe.text.segmenters import Segmenter
 
 # The number of a line in the input, and its source, its post-edit and, if there is one, its translation.
-Row = tuple[int, Sequence[str]]
-SUFFIXES = ("src", "mt", "pe", "hter", "tags")
+InputRow = tuple[int, Sequence[str]]
 
 
 @dataclass
-class Reader:
-    """Cuts rows into words. ``segmenters`` has a name and a language for the source and for the target."""
+class RowReader:
+    """Cuts rows into words. ``segmenters`` are the source's and the target's."""
 
     names: Sequence[str]
-    segmenters: Sequence[tuple[str, str]]
+    segmenters: Sequence[Segmenter]
 
-    def line(self, row: Row, column: int) -> Line:
+    def line(self, row: InputRow, column: int) -> Line:
         number, text = row[0], row[1][column]
-        words = load_segmenter(*self.segmenters[min(column, 1)])(text)
+        words = self.segmenters[min(column, 1)](text)
         if column:
             check_words(words, self.names[column], number)
         return Line.parse(text, words)
 
-    def check(self, row: Row) -> None:
+    def check(self, row: InputRow) -> None:
         for column, text in enumerate(row[1]):
             if column and len(text) > MAX_WORDS:
                 self.line(row, column)
 
-    def draft(self, row: Row) -> Draft:
+    def draft(self, row: InputRow) -> Draft:
         src, pe, *mt = (self.line(row, column) for column in range(len(row[1])))
         return Draft(src, mt[0] if mt else pe, pe)
 
-    def count_words(self, rows: Sequence[Row]) -> Counter[str]:
+    def count_words(self, rows: Sequence[InputRow]) -> Counter[str]:
         lines = (self.line(row, column) for row in rows for column in range(1, len(row[1])))
         return Counter(word.text for line in lines for word in line.words)
 
@@ -50,13 +49,13 @@ class Chunk(NamedTuple):
     """``models`` has a real line to imitate for each row, by rising HTER; none in the paper's mode."""
 
     seed: str
-    rows: Sequence[Row]
+    rows: Sequence[InputRow]
     models: Sequence[tuple[Edits, int]]
 
 
 @dataclass
 class Planner:
-    reader: Reader
+    reader: RowReader
     shares: Sequence[float]
     gross: float
     gross_kinds: Sequence[str]
@@ -76,8 +75,8 @@ class Planner:
         return drafts
 
 
-class Labelled(NamedTuple):
-    """``cells`` has a line for each of :data:`SUFFIXES`."""
+class PseudoLine(NamedTuple):
+    """``cells`` has a line for each file of the data set."""
 
     cells: Sequence[str]
     edits: Edits
@@ -85,13 +84,13 @@ class Labelled(NamedTuple):
     gross: bool
 
 
-def label(drafts: Sequence[Draft]) -> list[Labelled]:
+def label(drafts: Sequence[Draft]) -> list[PseudoLine]:
     results = []
     for draft in drafts:
         mt, pe = draft.mt.texts, draft.pe.texts
         edits = count_edits(mt, pe)
-        labels = f"{edits.hter(len(pe)):.6f}", format_tags(*edit_tags(mt, pe))
-        results.append(Labelled([*map(str, draft[:3]), *labels], edits, len(pe), draft.gross))
+        labels = label_cells(mt, pe, edits.hter(len(pe)))
+        results.append(PseudoLine([*map(str, draft[:3]), *labels], edits, len(pe), draft.gross))
     return results
 
 

@@ -1,35 +1,36 @@
 """What a report shows, from the output of ``score``."""
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import Any
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.columns import Columns
 from fairseq_qe.evaluation.gold import read_gold
 from fairseq_qe.evaluation.predictions import read_records
-from fairseq_qe.evaluation.results import evaluate
+from fairseq_qe.evaluation.results import WORDS_AND_GAPS, evaluate
 from fairseq_qe.formats.marked_text import pieces
-from fairseq_qe.formats.wmt_layout import SCORES, LabelledLine
-from fairseq_qe.io.lines import Path, display_name, read_lines, zip_aligned
+from fairseq_qe.formats.wmt_layout import LabelledLine
+from fairseq_qe.io.encodings import Encodings
+from fairseq_qe.io.lines import FilePath, display_name, read_lines, zip_aligned
+from fairseq_qe.outputs import GAPS, OUTPUTS, SIDES, Scale
 from fairseq_qe.text.segmenters import word_offsets
 
 MAX_LINES = 200_000
-_SIDES = ("src", "mt")
 # What a model without a sentence score is sorted by.
 BAD_SHARE = "BAD share"
 
 
 def report_content(
-    path: Path, texts: Mapping[str, Path], gold_prefix: str | None, encoding: str, pred_encoding: str
+    path: FilePath, texts: Mapping[str, FilePath], gold_prefix: str | None, encodings: Encodings
 ) -> dict[str, Any]:
     """Plain data for the page. ``texts`` has the file of either side, if it was given."""
     name, lines = display_name(path), list[dict[str, Any]]()
 
     def read() -> Iterator[LabelledLine]:
         columns: list[Any] = [
-            read_records(path, pred_encoding),
-            *map(read_lines, texts.values(), repeat(encoding)),
+            read_records(path, encodings.of("pred")),
+            *(read_lines(file, encodings.of(side)) for side, file in texts.items()),
         ]
         for (record, line), *given in zip_aligned([name, *map(display_name, texts.values())], columns):
             if len(lines) == MAX_LINES:
@@ -48,11 +49,11 @@ def report_content(
         scores = {BAD_SHARE: [sum(line) / max(len(line), 1) for line in tags]}
     if not scores:
         raise InputError(f"{name}: has no scores or tags, so it is not the output of score")
-    content = {"lines": lines, "scores": scores}
+    content: dict[str, Any] = {"lines": lines, "scores": scores, "outputs": _described_outputs()}
     if gold_prefix:
-        gold = read_gold(gold_prefix, [predicted], encoding)
+        gold = read_gold(gold_prefix, [predicted], encodings)
         content["metrics"] = evaluate([predicted], gold)[0]
-        content["gold"] = {score: gold.scores[score] for score in SCORES if score in content["metrics"]}
+        content["gold"] = {score: gold.scores[score] for score in gold.scores if score in content["metrics"]}
         content["goldTags"] = {
             output: ["".join(map(str, line)) for line in gold.tags[output]]
             for output in gold.tags
@@ -61,17 +62,31 @@ def report_content(
     return content
 
 
+def _described_outputs() -> dict[str, dict[str, object]]:
+    """What the page needs to know of each output."""
+    described: dict[str, dict[str, object]] = {
+        name: {
+            "title": output.title,
+            "higherIsBetter": output.higher_is_better,
+            "isShare": output.scale is Scale.SHARE,
+        }
+        for name, output in OUTPUTS.items()
+    }
+    return described | {
+        WORDS_AND_GAPS: {"title": "Words and gaps"},
+        BAD_SHARE: {"title": BAD_SHARE, "isShare": True},
+    }
+
+
 def _shown(record: Mapping[str, Any], line: LabelledLine, texts: Mapping[str, str]) -> dict[str, Any]:
     """Each side's pieces: text alone, or [text, percent, 1 if BAD]."""
-    shown = {}
-    for side in _SIDES:
+    shown: dict[str, Any] = {}
+    for side in SIDES:
         if side in line.tags:
             text, words = _words(side, record[side], line.tags[side], texts.get(side))
-            gaps = (
-                _tags("gaps", record["gaps"], line.tags["gaps"])
-                if side == "mt" and "gaps" in line.tags
-                else None
-            )
+            gaps = None
+            if side == GAPS.side and GAPS.name in line.tags:
+                gaps = _tags(GAPS.name, record[GAPS.name], line.tags[GAPS.name])
             if gaps and len(gaps["tags"]) != len(words["tags"]) + 1:
                 raise ValueError("expected one gap more than there are words")
             found = pieces(text, words, gaps)
@@ -104,10 +119,10 @@ def _words(
 
 
 def _spaces(offsets: Any, count: int) -> list[str]:
-    """What stood before each word."""
+    """The space that stood before each word, or nothing, as far as the offsets tell."""
     if not _is_list(offsets, count, (list,)) or not all(_is_list(pair, 2, (int, float)) for pair in offsets):
         return ["", *[" "] * count]
-    return ["", *(" " * (before[1] != own[0]) for before, own in pairwise(offsets))]
+    return ["", *("" if before[1] == own[0] else " " for before, own in pairwise(offsets))]
 
 
 def _is_list(value: Any, length: int, types: tuple[type, ...]) -> bool:

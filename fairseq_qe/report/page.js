@@ -4,12 +4,12 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const PAGE = 100, BINS = 25, PLOT = { left: 40, right: 350, top: 10, bottom: 165 };
 const SIDES = Object.entries({ src: "Source", mt: "Translation" }).filter(([side]) => side in data.lines[0]);
-const TITLES = { hter: "HTER", da: "DA", mt: "Words", gaps: "Gaps", mt_and_gaps: "Words and gaps", src: "Source" };
 const METRICS = [
   { pearson: "Pearson", spearman: "Spearman", mae: "MAE", rmse: "RMSE" },
   { mcc: "MCC", f1_ok: "F1-OK", f1_bad: "F1-BAD" },
 ];
-const title = (name) => TITLES[name] ?? name;
+const title = (name) => data.outputs[name].title;
+const higherIsBetter = (name) => data.outputs[name].higherIsBetter;
 const count = (number) => number.toLocaleString("en");
 let chosen = [], searchable;
 
@@ -29,7 +29,7 @@ function draw(svg, tag, attributes, text = "") {
 
 function range(name, values) {
   const low = values.reduce((a, b) => Math.min(a, b)), high = values.reduce((a, b) => Math.max(a, b));
-  if (name !== "da") return [Math.min(Math.floor(low), 0), Math.max(Math.ceil(high), 1)];
+  if (data.outputs[name].isShare) return [Math.min(Math.floor(low), 0), Math.max(Math.ceil(high), 1)];
   return [Math.floor(low * 2) / 2, Math.floor(high * 2 + 1) / 2];
 }
 
@@ -125,7 +125,7 @@ function showMore() {
 }
 
 function choose() {
-  const name = byId("by").value, scores = data.scores[name], worse = name === "da" ? -1 : 1;
+  const name = byId("by").value, scores = data.scores[name], worse = higherIsBetter(name) ? -1 : 1;
   const threshold = byId("threshold").valueAsNumber, order = worse * byId("order").value;
   const query = byId("search").value.trim().toLowerCase();
   const text = (pieces) => pieces.map((piece) => (typeof piece === "string" ? piece : piece[0])).join("");
@@ -141,8 +141,8 @@ function choose() {
 
 function changeScore() {
   const name = byId("by").value, [low, high] = range(name, data.scores[name]);
-  byId("direction").textContent = name === "da" ? "at most" : "at least";
-  for (const id of ["slider", "threshold"]) Object.assign(byId(id), { min: low, max: high, value: name === "da" ? high : low });
+  byId("direction").textContent = higherIsBetter(name) ? "at most" : "at least";
+  for (const id of ["slider", "threshold"]) Object.assign(byId(id), { min: low, max: high, value: higherIsBetter(name) ? high : low });
   drawScatter(name);
   choose();
 }
@@ -163,7 +163,7 @@ function showLegend() {
 
 const names = Object.keys(data.scores);
 const mean = (name) => (data.scores[name].reduce((a, b) => a + b) / data.lines.length).toFixed(3);
-const means = names.map((name) => `Mean ${title(name)} ${mean(name)}; ${name === "da" ? "higher" : "lower"} is better.`);
+const means = names.map((name) => `Mean ${title(name)} ${mean(name)}; ${higherIsBetter(name) ? "higher" : "lower"} is better.`);
 byId("summary").textContent = means.join(" ");
 for (const name of names) add(byId("by"), "option", title(name)).value = name;
 for (const text of ["Line", ...names.map(title), ...SIDES.map(([, name]) => name)]) add(byId("lines").rows[0], "th", text);

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier, Lock
 from typing import TypeVar
 
 import torch
@@ -19,10 +20,14 @@ R = TypeVar("R")
 _CPU_STATES = 400_000
 # One batch's Python and small operations run beside the other's matrix products.
 _BATCHES_AT_ONCE = 2
+_THREAD_COUNT_LOCK = Lock()
 
 
 def plan_batches(examples: Sequence[Example], extractor: Extractor, device: torch.device) -> list[list[int]]:
-    """Indices, by rising length. A source's translations stay together if the extractor reads it once."""
+    """The examples' indices in batches, by rising length.
+
+    A source's translations stay together if the extractor then reads the source only once.
+    """
     most = BATCH_TOKENS[device.type]
     if device.type == "cpu":
         most = min(most, _CPU_STATES // extractor.src_width)
@@ -38,17 +43,29 @@ def plan_batches(examples: Sequence[Example], extractor: Extractor, device: torc
 
 
 def run_batches(run: Callable[[T], R], batches: Sequence[T], device: torch.device) -> list[R]:
-    """On a CPU, several run at once, and share torch's threads."""
-    threads = torch.get_num_threads()
-    if device.type != "cpu" or min(threads, len(batches)) < _BATCHES_AT_ONCE:
-        return list(map(run, batches))
+    """The result of each batch. On a CPU, several run at once, and divide torch's threads among them."""
+    with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
+        with _THREAD_COUNT_LOCK:
+            threads = torch.get_num_threads()
+            is_parallel = device.type == "cpu" and min(threads, len(batches)) >= _BATCHES_AT_ONCE
+            if is_parallel:
+                _divide_threads(pool, threads)
+        return list(pool.map(run, batches) if is_parallel else map(run, batches))
 
-    def share_threads() -> None:
-        torch.get_num_threads()  # A thread's first call takes over the process's number.
+
+def _divide_threads(pool: ThreadPoolExecutor, threads: int) -> None:
+    """Give each of the pool's workers its share of torch's threads.
+
+    Setting a worker's number also sets the one that any new thread starts with, so that is restored at once.
+    """
+    all_started = Barrier(_BATCHES_AT_ONCE, timeout=60)
+
+    def take_share(_: int) -> None:
+        torch.get_num_threads()  # A thread's first call would overwrite its number with the process's.
         torch.set_num_threads(threads // _BATCHES_AT_ONCE)
+        all_started.wait()
 
     try:
-        with ThreadPoolExecutor(_BATCHES_AT_ONCE, initializer=share_threads) as pool:
-            return list(pool.map(run, batches))
+        list(pool.map(take_share, range(_BATCHES_AT_ONCE)))
     finally:
         torch.set_num_threads(threads)

@@ -1,4 +1,4 @@
-"""One or more checkpoints, and each one's weight in each output."""
+"""One or more models, and each one's weight in each output."""
 
 import logging
 import math
@@ -8,47 +8,56 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import torch
+from numpy.typing import NDArray
 
 from fairseq_qe.builtin import model_file
 from fairseq_qe.checkpoints.ensemble_file import EnsembleFile, is_ensemble_file
-from fairseq_qe.errors import InputError
-from fairseq_qe.formats.estimate import MissingOutputError
-from fairseq_qe.formats.wmt_layout import OUTPUTS, SCORES, TAGS
-from fairseq_qe.io.lines import Path
-from fairseq_qe.network.spec import Thresholds
-from fairseq_qe.scoring.rerank.features import Mix
-from fairseq_qe.scoring.torch_backend import Runner, Words
+from fairseq_qe.checkpoints.mix import Mix
+from fairseq_qe.errors import InputError, MissingOutputError
+from fairseq_qe.formats.estimate import WordPair
+from fairseq_qe.io.lines import FilePath
+from fairseq_qe.network.spec import Thresholds, thresholds_for
+from fairseq_qe.outputs import OUTPUTS, is_score, score_names
+from fairseq_qe.scoring.backend import Backend, SavedSteps
+from fairseq_qe.scoring.rerank.features import FEATURES
+from fairseq_qe.scoring.torch_backend import TorchBackend
 from fairseq_qe.text.languages import LanguagePair
 
 logger = logging.getLogger(__name__)
 
-# For each output, the values of the members that count in it.
-Votes = dict[str, list[Any]]
+# One line's values for each output: an array from each member that counts in it.
+MemberPredictions = dict[str, list[NDArray[np.float32]]]
 
 
 @dataclass
 class Ensemble:
-    """
+    """Models whose outputs are averaged. A single model is an ensemble of one.
+
     Attributes:
-        weights: For each output, the shares of the members that count in it, by their index in ``runners``.
-        thresholds: For each kind of tag, the probability from which it is BAD.
+        weights: For each output, the shares of the members that count in it, by their index in ``members``.
+        thresholds: Those for any language pair that has none of its own.
         mix: How to rerank, if that was tuned.
         files: All that it was read from.
-        pair_thresholds: For each pair with thresholds of its own, all of them.
+        pair_thresholds: The thresholds of each pair that has its own, by the pair's name.
     """
 
-    runners: list[Runner]
+    members: list[Backend]
     weights: dict[str, dict[int, float]]
     thresholds: Thresholds
     mix: Mix | None
-    files: list[Path]
-    pair_thresholds: dict[LanguagePair, Thresholds] = field(default_factory=dict)
+    files: list[FilePath]
+    pair_thresholds: dict[str, Thresholds] = field(default_factory=dict)
 
     @classmethod
     def load(
-        cls, paths: Sequence[Path], weights: Sequence[float] | None, device: str, precision: str | None
+        cls,
+        paths: Sequence[FilePath],
+        weights: Sequence[float] | None,
+        device: str | torch.device,
+        precision: str | None,
     ) -> "Ensemble":
-        """Each path is a checkpoint or a saved ensemble, and counts as one."""
+        """Load models and saved ensembles. Each path counts as one, with its weight."""
         if not paths:
             raise InputError("no checkpoint was given")
         weights = [1.0] * len(paths) if weights is None else list(weights)
@@ -59,89 +68,124 @@ class Ensemble:
         parts = [cls._read(path, device, precision) for path in paths]
         if len(parts) == 1:
             return parts[0]
-        for path in (path for path, part in zip(paths, parts, strict=True) if part.mix):
-            logger.warning(f"{path}: its reranking mix is not used beside other models; tune them together")
+        for path, part in zip(paths, parts, strict=True):
+            if part.mix:
+                logger.warning(
+                    f"{path}: its reranking mix is not used beside other models; tune them together"
+                )
         return cls.join(parts, [dict.fromkeys(OUTPUTS, float(weight)) for weight in weights])
 
     @classmethod
-    def _read(cls, path: Path, device: str, precision: str | None) -> "Ensemble":
+    def _read(cls, path: FilePath, device: str | torch.device, precision: str | None) -> "Ensemble":
         if not is_ensemble_file(path):
-            return cls.of(Runner(path, device, precision))
-        saved = EnsembleFile.read(path)
-        whole = cls.join([cls.of(Runner(model, device, precision)) for model in saved.models], saved.weights)
+            return cls.of(TorchBackend(path, device, precision))
+        saved = EnsembleFile.read(path, FEATURES)
+        whole = cls.join(
+            [cls.of(TorchBackend(model, device, precision)) for model in saved.models], saved.weights
+        )
         if not whole.weights:
             raise InputError(f"{path}: no member has a weight for any of its outputs")
-        for thresholds in (whole.thresholds, *whole.pair_thresholds.values()):
-            thresholds |= {name: value for name, value in saved.thresholds.items() if name in thresholds}
+        whole._set_thresholds(saved.thresholds, saved.langs)
         return replace(whole, mix=saved.mix, files=[path, *whole.files])
 
     @classmethod
-    def of(cls, runner: Runner) -> "Ensemble":
-        spec, weights = runner.spec, {name: {0: 1.0} for name in runner.spec.outputs}
-        by_pair = {pair: spec.thresholds_for(pair) for pair in map(LanguagePair.parse, spec.pair_thresholds)}
-        return cls([runner], weights, dict(spec.thresholds), None, [model_file(runner.path)], by_pair)
+    def of(cls, member: Backend) -> "Ensemble":
+        spec, weights = member.spec, {name: {0: 1.0} for name in member.spec.outputs}
+        files = [model_file(member.path)]
+        return cls([member], weights, dict(spec.thresholds), None, files, dict(spec.pair_thresholds))
 
     @classmethod
     def join(cls, parts: Sequence["Ensemble"], weights: Sequence[Mapping[str, float]]) -> "Ensemble":
-        """Each output, and its threshold, is averaged over the parts that have it."""
+        """One ensemble of several. Each output, and its threshold, is averaged over the parts that have it."""
         whole = cls(
-            [r for part in parts for r in part.runners],
-            {},
-            {},
-            None,
-            [f for part in parts for f in part.files],
-            {pair: {} for part in parts for pair in part.pair_thresholds},
+            members=[member for part in parts for member in part.members],
+            weights={},
+            thresholds={},
+            mix=None,
+            files=[file for part in parts for file in part.files],
+            pair_thresholds={pair: {} for part in parts for pair in part.pair_thresholds},
         )
-        starts = np.cumsum([0, *(len(part.runners) for part in parts)]).tolist()
+        first_members = np.cumsum([0, *(len(part.members) for part in parts)]).tolist()
         for name in OUTPUTS:
             given = {i: w[name] for i, w in enumerate(weights) if w.get(name) and name in parts[i].weights}
             if not given:
                 continue
             shares = {i: weight / sum(given.values()) for i, weight in given.items()}
             whole.weights[name] = {
-                starts[i] + member: share * within
+                first_members[i] + member: share * share_within_part
                 for i, share in shares.items()
-                for member, within in parts[i].weights[name].items()
+                for member, share_within_part in parts[i].weights[name].items()
             }
-            if name in TAGS:
-                for pair, own in ({None: whole.thresholds} | whole.pair_thresholds).items():
-                    own[name] = sum(w * parts[i].thresholds_for(pair)[name] for i, w in shares.items())
+            if not is_score(name):
+                whole.thresholds[name] = sum(share * parts[i].thresholds[name] for i, share in shares.items())
+                for pair_name, own in whole.pair_thresholds.items():
+                    pair = LanguagePair.from_name(pair_name)
+                    own[name] = sum(
+                        share * parts[i].thresholds_for(pair)[name] for i, share in shares.items()
+                    )
         return whole
 
-    def thresholds_for(self, pair: LanguagePair | None) -> Thresholds:
-        found = (own for known, own in self.pair_thresholds.items() if pair and known.base() == pair.base())
-        return (pair and self.pair_thresholds.get(pair)) or next(found, self.thresholds)
+    def thresholds_for(self, pair: LanguagePair) -> Thresholds:
+        return thresholds_for(pair, self.thresholds, self.pair_thresholds)
+
+    def _set_thresholds(self, tuned: Thresholds, pair: LanguagePair | None) -> None:
+        """Use tuned thresholds for their pair, or for all pairs if none is given."""
+        tuned = {name: value for name, value in tuned.items() if name in self.thresholds}
+        if pair is None or all(_reads_only(member, pair) for member in self.members):
+            for thresholds in (self.thresholds, *self.pair_thresholds.values()):
+                thresholds |= tuned
+        else:
+            own = self.thresholds_for(pair) | tuned
+            others = {
+                name: thresholds
+                for name, thresholds in self.pair_thresholds.items()
+                if LanguagePair.from_name(name).standard() != pair.standard()
+            }
+            self.pair_thresholds = others | {pair.name: own}
 
     def score_name(self, wanted: str | None) -> str:
-        """The sentence score to go by: ``hter`` if there is one, unless another is wanted."""
-        scores = [name for name in SCORES if name in self.weights]
-        if (name := wanted or next(iter(scores), SCORES[0])) not in scores:
+        """The name of the sentence score to go by: the wanted one, or else the first that the models have."""
+        scores = [name for name in score_names() if name in self.weights]
+        if (name := wanted or next(iter(scores), score_names()[0])) not in scores:
             raise MissingOutputError(
                 f"the model has no score {name!r} to go by; it gives {', '.join(self.weights)}"
             )
         return name
 
+    def worst_score(self, name: str) -> float:
+        """What the ensemble gives an empty translation."""
+        shares = self.weights[name]
+        return sum(share * self.members[i].spec.worst_and_best(name)[0] for i, share in shares.items())
+
     def to_file(self, pair: LanguagePair) -> EnsembleFile:
+        """The ensemble as ``tune`` saves it, with the thresholds of this pair."""
         weights = [
             {name: shares[member] for name, shares in self.weights.items() if member in shares}
-            for member in range(len(self.runners))
+            for member in range(len(self.members))
         ]
-        models = [runner.path for runner in self.runners]
-        return EnsembleFile(models, weights, self.thresholds_for(pair), self.mix)
+        models = [member.path for member in self.members]
+        return EnsembleFile(models, weights, self.thresholds_for(pair), self.mix, pair)
 
-    def votes(self, lines: Sequence[Words], outputs: Sequence[str]) -> list[Votes]:
-        """Runs only the members that count in these outputs."""
+    def predict(
+        self, lines: Sequence[WordPair], outputs: Sequence[str], saved: SavedSteps | None = None
+    ) -> list[MemberPredictions]:
+        """Each line's predictions, from only those members that count in these outputs."""
         needed = {member for name in outputs for member in self.weights[name]}
-        found = {member: self.runners[member].predict(lines) for member in needed}
+        found = {member: self.members[member].predict(lines, saved) for member in needed}
         return [
             {name: [found[member][line][name] for member in self.weights[name]] for name in outputs}
             for line in range(len(lines))
         ]
 
-    def combine(self, name: str, values: Sequence[Any]) -> tuple[Any, Any]:
-        """The weighted mean of an output's votes, and their standard deviation if there are several."""
-        if len(values) == 1:
-            return values[0].tolist(), None
-        shares, votes = np.array(list(self.weights[name].values())), np.array(values, np.float64)
-        mean = (shares @ votes).clip(votes.min(axis=0), votes.max(axis=0))
-        return mean.tolist(), np.sqrt(shares @ (votes - mean) ** 2).tolist()
+    def combine(self, name: str, predictions: Sequence[NDArray[np.float32]]) -> tuple[Any, Any]:
+        """The members' weighted mean, and their standard deviation or ``None``: each a number or a list."""
+        if len(predictions) == 1:
+            return predictions[0].tolist(), None
+        shares, values = np.array(list(self.weights[name].values())), np.array(predictions, np.float64)
+        mean = (shares @ values).clip(values.min(axis=0), values.max(axis=0))
+        return mean.tolist(), np.sqrt(shares @ (values - mean) ** 2).tolist()
+
+
+def _reads_only(member: Backend, pair: LanguagePair) -> bool:
+    spec = member.spec
+    return len(spec.segmenters) == 1 and not spec.other_languages and spec.trained_pair(pair) is not None

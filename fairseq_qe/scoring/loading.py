@@ -1,4 +1,4 @@
-"""A model's file to a network that is ready to score."""
+"""Turning a model's file into a network that is ready to score."""
 
 from itertools import chain
 
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from fairseq_qe.checkpoints.slim_files import is_slim, read_qe_model
 from fairseq_qe.errors import InputError
 from fairseq_qe.imports import logging_left_alone
-from fairseq_qe.io.lines import Path
+from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.encoders.adapters import merge_adapters
 from fairseq_qe.network.encoders.bert import PackedBert
 from fairseq_qe.network.encoders.systems import ENCODER_SYSTEMS
@@ -17,8 +17,8 @@ from fairseq_qe.network.qe_network import QENetwork
 from fairseq_qe.network.spec import ModelSpec
 
 
-def load_network(path: Path, device: torch.device, precision: str) -> QENetwork:
-    """The same function as in training, with its weights merged and converted once, not for each batch."""
+def load_network(path: FilePath, device: torch.device, precision: str) -> QENetwork:
+    """The network in a model's file, with its adapters merged and its weights converted once for all batches."""
     spec, weights = read_qe_model(path)
     with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random numbers alone.
         network = _build(spec, path)
@@ -44,21 +44,17 @@ def load_network(path: Path, device: torch.device, precision: str) -> QENetwork:
     return network
 
 
-def _build(spec: ModelSpec, path: Path) -> QENetwork:
+def _build(spec: ModelSpec, path: FilePath) -> QENetwork:
     if spec.model in ENCODER_SYSTEMS:
         return QENetwork(spec, *ENCODER_SYSTEMS[spec.model](spec, None))
-    with logging_left_alone():
-        from fairseq.models import MODEL_REGISTRY
+    with logging_left_alone():  # A predictor is a fairseq model, so only these systems wait for its import.
+        from fairseq_qe.plugin.qe.model import model_from_spec
 
-        import fairseq_qe.plugin  # noqa: F401
-
-    if spec.model not in MODEL_REGISTRY:
-        raise InputError(f"{path}: is a {spec.model}, which this release does not have; upgrade fairseq_qe")
-    model = MODEL_REGISTRY[spec.model].from_spec(spec)
+    model = model_from_spec(spec, path)
     return QENetwork(spec, model.extractor, model.estimator)
 
 
-def _check_weights(network: QENetwork, weights: dict[str, Tensor], path: Path) -> None:
+def _check_weights(network: QENetwork, weights: dict[str, Tensor], path: FilePath) -> None:
     expected = network.state_dict()
     for name in sorted(expected.keys() | weights.keys()):
         if name not in expected or name not in weights or expected[name].shape != weights[name].shape:

@@ -1,23 +1,22 @@
-"""The one scoring path: text in, estimates out, from one model or the weighted average of several."""
+"""The model as a Python program sees it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from fairseq_qe.formats.estimate import Estimate, MissingOutputError, Tags, WordTags
-from fairseq_qe.formats.wmt_layout import SCORES
-from fairseq_qe.io.shards import ALL_LINES, chunks_with
+from fairseq_qe.checks.guards import Guards
+from fairseq_qe.errors import InputError
+from fairseq_qe.formats.estimate import Estimate
+from fairseq_qe.formats.segment import Segment
 from fairseq_qe.network.spec import Thresholds
-from fairseq_qe.scoring.arguments import NAMES, checked_candidates, checked_rows
-from fairseq_qe.scoring.ensemble import Ensemble, Votes
-from fairseq_qe.scoring.pipeline import Reading, Row, in_text_chunks
+from fairseq_qe.scoring.arguments import NAMES, checked_candidates, checked_segments
+from fairseq_qe.scoring.ensemble import Ensemble
+from fairseq_qe.scoring.pipeline import Pipeline, PipelineOptions
 from fairseq_qe.scoring.rerank.reranker import Ranking, Reranker
-from fairseq_qe.scoring.torch_backend import Words
-from fairseq_qe.text.segmenters import check_segmenter, word_offsets
 
 
 class Scorer:
@@ -28,9 +27,9 @@ class Scorer:
         thresholds: For each kind of tag, the probability from which it is BAD. See :meth:`thresholds_for`.
     """
 
-    def __init__(self, ensemble: Ensemble, segmenters: Sequence[str | None] = (None, None)) -> None:
+    def __init__(self, ensemble: Ensemble, options: PipelineOptions) -> None:
         self.ensemble, self.outputs, self.thresholds = ensemble, list(ensemble.weights), ensemble.thresholds
-        self._segmenters = [name and check_segmenter(name) for name in segmenters]
+        self._options = options
 
     def score(
         self,
@@ -50,9 +49,9 @@ class Scorer:
             outputs: Keep only these, out of ``hter``, ``da``, ``mt``, ``gaps`` and ``src``.
             progress: Show a progress bar on standard error.
         """
-        rows = list(checked_rows(sources, translations))
-        estimates = (estimate for _, estimate in self.score_rows(rows, langs, tokenized, outputs))
-        return list(tqdm(estimates, total=len(rows), unit=" lines", disable=not progress))
+        segments = list(checked_segments(sources, translations))
+        estimates = self._estimates(segments, langs, tokenized, outputs)
+        return list(tqdm(estimates, total=len(segments), unit=" lines", disable=not progress))
 
     def stream(
         self,
@@ -64,8 +63,7 @@ class Scorer:
         outputs: Sequence[str] | None = None,
     ) -> Iterator[Estimate]:
         """Like :meth:`score`, for input of any size: it reads only a little ahead of what it yields."""
-        scored = self.score_rows(checked_rows(sources, translations), langs, tokenized, outputs)
-        return (estimate for _, estimate in scored)
+        return self._estimates(checked_segments(sources, translations), langs, tokenized, outputs)
 
     def rerank(
         self,
@@ -84,8 +82,9 @@ class Scorer:
             model_scores: The translation model's score of each candidate, for a tuned mix.
         """
         groups = checked_candidates(sources, candidates, model_scores)
-        reranker = self.reranker(langs, tokenized, by)
-        return list(reranker.rank(reranker.checked(groups, ["sources", "candidates"])))
+        pipeline = self.pipeline(langs, tokenized)
+        reranker = Reranker(pipeline, by)
+        return list(reranker.rank(_guards(pipeline, ["sources", "candidates"]).checked_candidates(groups)))
 
     def features(
         self,
@@ -96,10 +95,12 @@ class Scorer:
         tokenized: bool = False,
     ) -> list[NDArray[np.float32]]:
         """For each translation, the extractor's vectors: (words, width). See :attr:`feature_columns`."""
-        results, reading = [], self.reading(langs, tokenized)
-        for chunk in _chunks(checked_rows(sources, translations), reading, NAMES):
-            words = reading.words(chunk)
-            by_model = [runner.features(words) for runner in self.ensemble.runners]
+        results, pipeline = [], self.pipeline(langs, tokenized)
+        for chunk in pipeline.chunks(
+            _guards(pipeline, NAMES).checked(checked_segments(sources, translations))
+        ):
+            words = pipeline.words(chunk)
+            by_model = [member.features(words) for member in self.ensemble.members]
             results += [np.concatenate(line, axis=1) for line in zip(*by_model, strict=True)]
         return results
 
@@ -108,8 +109,8 @@ class Scorer:
         """Where each block lies in :meth:`features`. The names of a second model end in ``.2``."""
         widths = {
             f"{name}.{number}" if number > 1 else name: width
-            for number, runner in enumerate(self.ensemble.runners, 1)
-            for name, width in runner.model.extractor.mt_columns.items()
+            for number, member in enumerate(self.ensemble.members, 1)
+            for name, width in member.feature_widths.items()
         }
         ends = accumulate(widths.values())
         return {
@@ -117,64 +118,25 @@ class Scorer:
         }
 
     def thresholds_for(self, langs: str) -> Thresholds:
-        """A model of several pairs has thresholds for each. ``thresholds`` serves the rest."""
-        return self.ensemble.thresholds_for(self.reading(langs, True).pair)
+        """The thresholds that this language pair is tagged by."""
+        return self.pipeline(langs, tokenized=True).thresholds
 
-    def choose_outputs(self, wanted: Sequence[str] | None) -> list[str]:
-        wanted = [wanted] if isinstance(wanted, str) else wanted or self.outputs
-        for name in wanted:
-            if name not in self.outputs:
-                raise MissingOutputError(f"the model has no output {name!r}, only {', '.join(self.outputs)}")
-        return [name for name in self.outputs if name in wanted]
+    def pipeline(self, langs: str | None, tokenized: bool) -> Pipeline:
+        return Pipeline(self.ensemble, langs, tokenized, self._options)
 
-    def reading(self, langs: str | None, tokenized: bool) -> Reading:
-        return Reading(self.ensemble.runners, langs, tokenized, self._segmenters)
-
-    def reranker(self, langs: str | None, tokenized: bool, by: str | None) -> Reranker:
-        return Reranker(self.ensemble, self.reading(langs, tokenized), by)
-
-    def score_rows(
-        self,
-        rows: Iterable[Row],
-        langs: str | None,
-        tokenized: bool,
-        outputs: Sequence[str] | None,
-        names: Sequence[str] = NAMES,
-        lines: range = ALL_LINES,
-    ) -> Iterator[tuple[Row, Estimate]]:
-        """These ``lines`` of the rows, with their estimates. A row starts with a source and its translation.
-
-        ``names`` are what an error calls the two sides.
-        """
-        outputs, reading = self.choose_outputs(outputs), self.reading(langs, tokenized)
-        thresholds = self.ensemble.thresholds_for(reading.pair)
-
-        def scored(chunk: list[Row], own: slice) -> Iterator[tuple[Row, Estimate]]:
-            words = reading.words(chunk)
-            found = list(zip(chunk, words, self.ensemble.votes(words, outputs), strict=True))
-            return ((line[0], self._estimate(*line, thresholds)) for line in found[own])
-
-        chunks = chunks_with(lines, _chunks(rows, reading, names))
-        return (line for _, chunk, own in chunks for line in scored(chunk, own))
-
-    def _estimate(self, row: Row, words: Words, votes: Votes, thresholds: Thresholds) -> Estimate:
-        result: dict[str, Any] = {}
-        spreads = {}
-        for name, values in votes.items():
-            value, spread = self.ensemble.combine(name, values)
-            if spread is not None:
-                spreads[name] = spread
-            if name in SCORES:
-                result[name] = value
-                continue
-            threshold, side = thresholds[name], int(name == "mt")
-            tags = ["BAD" if p_bad >= threshold else "OK" for p_bad in value]
-            if name == "gaps":
-                result[name] = Tags(tags, value)
-            else:
-                result[name] = WordTags(tags, value, words[side], word_offsets(row[side], words[side]))
-        return Estimate(result, words, spreads)
+    def _estimates(
+        self, segments: Iterable[Segment], langs: str | None, tokenized: bool, outputs: Sequence[str] | None
+    ) -> Iterator[Estimate]:
+        pipeline = self.pipeline(langs, tokenized)
+        if isinstance(outputs, str):
+            outputs = [outputs]
+        elif not isinstance(outputs, Collection | None):
+            raise InputError(f"outputs: expected a list of names, found a {type(outputs).__name__}")
+        chosen = pipeline.choose_outputs(outputs)
+        chunks = pipeline.chunks(_guards(pipeline, NAMES).checked(segments))
+        return (estimate for chunk in chunks for estimate in pipeline.estimate(chunk, chosen))
 
 
-def _chunks(rows: Iterable[Row], reading: Reading, names: Sequence[str]) -> Iterator[list[Row]]:
-    return in_text_chunks(reading.checked(rows, names), lambda row: row)
+def _guards(pipeline: Pipeline, names: Sequence[str]) -> Guards:
+    """The pipeline's guards, with advice for a Python caller."""
+    return replace(pipeline.guards(names), remedy="leave out tokenized=True", override="load(guards=False)")

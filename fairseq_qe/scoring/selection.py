@@ -1,31 +1,41 @@
-"""Which lines of a corpus to keep. Each function passes every line on, in order, with its verdict."""
+"""Which lines of a corpus to keep."""
 
-import json
-import tempfile
-from array import array
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fairseq_qe.formats.wmt_layout import WORSE
+from fairseq_qe.checks.rules import BLANK, LANGUAGE
+from fairseq_qe.formats.estimate import Estimate
+from fairseq_qe.outputs import OUTPUTS
 
-Scored = Iterable[tuple[float, Sequence[str]]]
-Judged = Iterator[tuple[bool, Sequence[str]]]
-
-
-def past_threshold(lines: Scored, by: str, threshold: float) -> Judged:
-    """Scores are rounded as ``score`` prints them, so a threshold that was read there holds exactly."""
-    return ((WORSE[by] * round(score, 6) <= WORSE[by] * threshold, line) for score, line in lines)
+_WORST = -1e30
 
 
-def best_share(lines: Scored, by: str, share: float) -> Judged:
-    """Of equal lines, the earlier are kept. The text waits in a temporary file for the last score."""
-    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
-        faults = array("f")
-        for score, line in lines:
-            faults.append(WORSE[by] * score)
-            spool.write(json.dumps(line, ensure_ascii=False) + "\n")
-        keep = np.zeros(len(faults), bool)
-        keep[np.argsort(faults, kind="stable")[: int(share * len(faults) + 0.5)]] = True
-        spool.seek(0)
-        yield from zip(map(bool, keep), map(json.loads, spool), strict=True)
+def merit(estimate: Estimate, by: str, blank_is_worst: bool) -> float:
+    """How much a line deserves to be kept: its score, signed so that higher is better.
+
+    A line in another language has minus infinity.
+    """
+    if estimate.has_finding(LANGUAGE):
+        return -math.inf
+    if blank_is_worst and estimate.has_finding(BLANK):
+        return _WORST
+    return OUTPUTS[by].goodness(estimate.scores[by])
+
+
+def reaches(line_merit: float, by: str, threshold: float) -> bool:
+    """Whether a line is as good as the threshold, when its score is rounded as ``score`` prints it."""
+    return round(line_merit, 6) >= OUTPUTS[by].goodness(threshold)
+
+
+def best_share(merits: Iterable[float], share: float) -> NDArray[np.bool_]:
+    """For each line, whether it is among that share with the most merit. Of equal lines, the earlier are.
+
+    A line in another language never is, so fewer may be kept.
+    """
+    values = np.fromiter(merits, np.float32)
+    keep = np.zeros(len(values), bool)
+    keep[np.argsort(-values, kind="stable")[: int(share * len(values) + 0.5)]] = True
+    return keep & np.isfinite(values)

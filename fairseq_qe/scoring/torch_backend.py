@@ -1,7 +1,7 @@
-"""One checkpoint, loaded on a device and run over words."""
+"""The backend that runs a model with torch."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import cast
 
 import numpy as np
 import torch
@@ -9,70 +9,85 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.formats.wmt_layout import SCORES
-from fairseq_qe.io.lines import Path
+from fairseq_qe.formats.estimate import WordPair
+from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.batch import collate, to_device
 from fairseq_qe.network.interface import Batch, values_per_line
 from fairseq_qe.network.precision import DTYPES, choose_precision, scoring_precision
+from fairseq_qe.outputs import MT_WORDS, is_score
+from fairseq_qe.scoring.backend import Prediction, SavedSteps
 from fairseq_qe.scoring.batching import plan_batches, run_batches
 from fairseq_qe.scoring.loading import load_network
 from fairseq_qe.tokens.windows import Example
 
-Words = tuple[list[str], list[str]]
-Arrays = dict[str, NDArray[np.float32]]
-Run = Callable[[Batch], dict[str, Tensor]]
+# From a batch to a flat tensor for each output.
+Forward = Callable[[Batch], dict[str, Tensor]]
 
 
-class Runner:
-    def __init__(self, path: Path, device: str, precision: str | None) -> None:
+class TorchBackend:
+    """A :class:`Backend` for any checkpoint or slim file."""
+
+    def __init__(self, path: FilePath, device: str | torch.device, precision: str | None) -> None:
         self.path = path
         self.device, self.precision = choose_precision(device, precision)
-        self.model = load_network(path, self.device, self.precision)
-        self.spec = self.model.spec
+        self.network = load_network(path, self.device, self.precision)
+        self.spec, self.feature_widths = self.network.spec, self.network.extractor.mt_columns
+        self.arithmetic = f"{self.device.type} {self.precision}"
 
-    def predict(self, lines: Sequence[Words]) -> list[Arrays]:
-        """For each line and output: the score, or each tag's probability of BAD."""
+    def predict(self, lines: Sequence[WordPair], saved: SavedSteps | None = None) -> list[Prediction]:
+        def forward(batch: Batch) -> dict[str, Tensor]:
+            return {name: x if is_score(name) else x.sigmoid() for name, x in self.network(batch).items()}
 
-        def run(batch: Batch) -> dict[str, Tensor]:
-            return {name: x if name in SCORES else x.sigmoid() for name, x in self.model(batch).items()}
+        return self._run(lines, forward, saved)
 
-        return self._run(lines, run)
+    def features(self, lines: Sequence[WordPair]) -> list[NDArray[np.float32]]:
+        found = self._run(lines, lambda batch: {MT_WORDS.name: self.network.word_features(batch)}, None)
+        return [line[MT_WORDS.name] for line in found]
 
-    def features(self, lines: Sequence[Words]) -> list[NDArray[np.float32]]:
-        """For each line: (MT words, width)."""
-        return [
-            line["mt"] for line in self._run(lines, lambda batch: {"mt": self.model.word_features(batch)})
-        ]
+    def knows(self, side: int, character: str) -> bool:
+        return self.network.extractor.codecs[side].knows(character)
 
-    def _run(self, lines: Sequence[Words], run: Run) -> list[Arrays]:
-        """Lines that the model reads alike are run once, so their results are equal to the last bit."""
-        encoded = [Example.encode(src, mt, self.model.extractor.codecs) for src, mt in lines]
-        keys = [tuple(map(tuple, (*example.src, *example.mt, example.cuts))) for example in encoded]
-        distinct = dict(zip(keys, encoded, strict=True))
-        names, examples = list(distinct), list(distinct.values())
-        batches = plan_batches(examples, self.model.extractor, self.device)
-        found = run_batches(
-            lambda batch: self._run_batch([examples[i] for i in batch], run), batches, self.device
-        )
-        results = {
-            names[index]: line
-            for batch, some in zip(batches, found, strict=True)
-            for index, line in zip(batch, some, strict=True)
-        }
+    def _run(self, lines: Sequence[WordPair], forward: Forward, saved: SavedSteps | None) -> list[Prediction]:
+        """Run the lines in batches.
+
+        Those that the model reads alike are run once, and so get equal results.
+        """
+        examples = [Example.encode(src, mt, self.network.extractor.codecs) for src, mt in lines]
+        keys = [example.key for example in examples]
+        by_key = dict(zip(keys, examples, strict=True))
+        distinct_keys, distinct = list(by_key), list(by_key.values())
+
+        def run_batch(indices: list[int]) -> list[Prediction]:
+            step = [str(self.path), [distinct_keys[i] for i in indices]]
+            if saved and (earlier := saved.find_step(step)):
+                return list(map(_from_plain_data, cast(list[dict[str, object]], earlier)))
+            predictions = self._run_batch([distinct[i] for i in indices], forward)
+            if saved:
+                saved.add_step(step, [{name: x.tolist() for name, x in line.items()} for line in predictions])
+            return predictions
+
+        batches = plan_batches(distinct, self.network.extractor, self.device)
+        results: dict[object, Prediction] = {}
+        for indices, predictions in zip(batches, run_batches(run_batch, batches, self.device), strict=True):
+            results |= {distinct_keys[i]: line for i, line in zip(indices, predictions, strict=True)}
         return [results[key] for key in keys]
 
-    def _run_batch(self, examples: Sequence[Example], run: Run) -> list[Arrays]:
+    def _run_batch(self, examples: Sequence[Example], forward: Forward) -> list[Prediction]:
         batch = collate(examples)
         with torch.inference_mode(), scoring_precision(self.device, DTYPES[self.precision]):
-            outputs = {name: x.cpu().numpy() for name, x in run(to_device(batch, self.device)).items()}
+            outputs = {name: x.cpu().numpy() for name, x in forward(to_device(batch, self.device)).items()}
         if not all(np.isfinite(values).all() for values in outputs.values()):
             cause = "its training diverged" if self.precision == "fp32" else "try precision fp32"
             raise InputError(f"{self.path}: the model's output is not a number; {cause}")
-        columns = [_by_line(name, values, batch) for name, values in outputs.items()]
+        columns = [_split_by_line(name, values, batch) for name, values in outputs.items()]
         return [dict(zip(outputs, line, strict=True)) for line in zip(*columns, strict=True)]
 
 
-def _by_line(name: str, values: Any, batch: Batch) -> Iterator[Any]:
-    if name in SCORES:
-        return iter(values)
-    return iter(np.split(values, values_per_line(name, batch).cumsum(0)[:-1].tolist()))
+def _split_by_line(name: str, values: NDArray[np.float32], batch: Batch) -> list[NDArray[np.float32]]:
+    if is_score(name):
+        return list(values)
+    return np.split(values, values_per_line(name, batch).cumsum(0)[:-1].tolist())
+
+
+def _from_plain_data(line: dict[str, object]) -> Prediction:
+    return {name: np.array(values, np.float32) for name, values in line.items()}

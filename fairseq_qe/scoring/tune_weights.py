@@ -12,9 +12,11 @@ from scipy.optimize import nnls
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation import metrics
 from fairseq_qe.evaluation.metrics import Array
-from fairseq_qe.formats.wmt_layout import OUTPUTS, SCORES, LabelledLine
+from fairseq_qe.formats.estimate import WordPair
+from fairseq_qe.formats.wmt_layout import LabelledLine
+from fairseq_qe.io.chunks import in_text_chunks
+from fairseq_qe.outputs import OUTPUTS, is_score
 from fairseq_qe.scoring.ensemble import Ensemble
-from fairseq_qe.scoring.pipeline import in_text_chunks
 from fairseq_qe.text.languages import LanguagePair
 
 logger = logging.getLogger(__name__)
@@ -24,40 +26,43 @@ _RIDGE = 1e-4
 
 
 def tune_weights(given: Ensemble, pair: LanguagePair, lines: Iterable[LabelledLine], name: str) -> Ensemble:
-    """An output without labels stays as it is. A reranking mix would no longer fit, and is dropped."""
+    """The ensemble with the weights and thresholds that suit the lines best. ``name`` is the data set's.
+
+    An output without labels stays as it is. A reranking mix would no longer fit, and is dropped.
+    """
     equal = Ensemble.join(
-        list(map(Ensemble.of, given.runners)), [dict.fromkeys(OUTPUTS, 1.0)] * len(given.runners)
+        list(map(Ensemble.of, given.members)), [dict.fromkeys(OUTPUTS, 1.0)] * len(given.members)
     )
     thresholds = dict(given.thresholds_for(pair))
     tuned = replace(given, weights=dict(given.weights), thresholds=thresholds, pair_thresholds={}, mix=None)
     for output, table in _collect(equal, lines, name).items():
-        gold, votes = table[:, 0], table[:, 1:]
-        members = votes.shape[1]
-        choices = [np.full(members, 1 / members), fit_shares(votes, gold), *np.eye(members)]
-        judged = [_judge(output, votes @ shares, gold) for shares in choices]
+        gold, predictions = table[:, 0], table[:, 1:]
+        members = predictions.shape[1]
+        choices = [np.full(members, 1 / members), fit_shares(predictions, gold), *np.eye(members)]
+        judged = [_judge(output, predictions @ shares, gold) for shares in choices]
         best = int(np.argmax([round(value, 9) for value, _ in judged]))
         shares = zip(equal.weights[output], choices[best].tolist(), strict=True)
         tuned.weights[output] = {member: share for member, share in shares if share > 0}
-        if output not in SCORES:
+        if not is_score(output):
             tuned.thresholds[output] = judged[best][1]
         logger.info(
-            f"{output}: {'Pearson' if output in SCORES else 'MCC'} {judged[0][0]:.4f} with equal weights, "
+            f"{output}: {'Pearson' if is_score(output) else 'MCC'} {judged[0][0]:.4f} with equal weights, "
             f"{judged[best][0]:.4f} with {' '.join(f'{share:.2f}' for share in choices[best])}"
         )
     return tuned
 
 
-def fit_shares(votes: Array, gold: Array) -> Array:
+def fit_shares(predictions: Array, gold: Array) -> Array:
     """The weights, of 0 or more and adding up to 1, whose mean of (items, members) correlates best."""
-    centred, members = votes - votes.mean(axis=0), votes.shape[1]
+    centred, members = predictions - predictions.mean(axis=0), predictions.shape[1]
     ridge = np.sqrt(_RIDGE * (centred**2).sum() / members) * np.eye(members)
     weights, _ = nnls(np.vstack([centred, ridge]), np.concatenate([gold - gold.mean(), np.zeros(members)]))
     return weights / weights.sum() if weights.sum() > 0 else np.full(members, 1 / members)
 
 
 def _judge(output: str, predicted: Array, gold: Array) -> tuple[float, float]:
-    """Pearson, or the best MCC and its threshold."""
-    if output in SCORES:
+    """The Pearson of a score and 0, or the best MCC of tags and its threshold."""
+    if is_score(output):
         return float(
             metrics.score_metrics(metrics.score_statistics(predicted, gold).sum(axis=0))["pearson"]
         ), 0.0
@@ -67,7 +72,7 @@ def _judge(output: str, predicted: Array, gold: Array) -> tuple[float, float]:
 
 
 def _collect(ensemble: Ensemble, lines: Iterable[LabelledLine], name: str) -> dict[str, Array]:
-    """For each output that has labels: (items, 1 + members), the label and then the votes."""
+    """For each output that has labels: (items, 1 + members), the label and then the predictions."""
     rows: dict[str, array[float]] = defaultdict(lambda: array("d"))
     for chunk in in_text_chunks(lines, lambda line: map(" ".join, (line.src or [], line.mt or []))):
         outputs = [
@@ -75,10 +80,10 @@ def _collect(ensemble: Ensemble, lines: Iterable[LabelledLine], name: str) -> di
         ]
         if not outputs:
             raise InputError(f"{name}: has no labels for {', '.join(ensemble.weights)}")
-        words = [(line.src or [], line.mt or []) for line in chunk]
-        for line, votes in zip(chunk, ensemble.votes(words, outputs), strict=True):
-            for output, values in votes.items():
-                labels = line.scores[output] if output in SCORES else line.tags[output]
+        words = [WordPair(line.src or [], line.mt or []) for line in chunk]
+        for line, predictions in zip(chunk, ensemble.predict(words, outputs), strict=True):
+            for output, values in predictions.items():
+                labels = line.scores[output] if is_score(output) else line.tags[output]
                 rows[output].extend(np.column_stack([labels, *values]).flat)
     if not rows:
         raise InputError(f"{name}: has no lines")

@@ -1,11 +1,16 @@
-"""One spelling for text that has several. Never for text that already has word tags."""
+"""One spelling for text that has several."""
 
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import cache
+
+import regex
 
 from fairseq_qe.text.languages import base_language
 
+# The three Tibetan vowels are each two combining marks in one character.
+_MANY_MARKS = regex.compile(r"[\P{ccc=0}\u0f73\u0f75\u0f81]{32,}")
 # Not punctuation, as NFKC would: a full-width comma is the right one in Chinese.
 _FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ]")
 _WIDTH_OFFSET = ord("Ａ") - ord("A")
@@ -21,9 +26,28 @@ _TIBETAN = [
 ]
 
 
+def composed(text: str) -> str:
+    """The text in Unicode's NFC, in which é is the same whether it was saved as one character or as two."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return unicodedata.normalize("NFC", _MANY_MARKS.sub(_in_canonical_order, text))
+
+
+def _in_canonical_order(marks: "regex.Match[str]") -> str:
+    """Sort a run of combining marks. Python's own sort takes time that grows with the square of the run."""
+    single = (part for mark in marks[0] for part in unicodedata.normalize("NFD", mark))
+    return "".join(sorted(single, key=unicodedata.combining))
+
+
+@cache
 def normaliser(language: str, lowercase: bool = False, simplified: bool = False) -> Callable[[str], str]:
-    """``simplified`` turns traditional characters into simplified ones, if the language is Chinese."""
-    steps: list[Callable[[str], str]] = [str.lower] * lowercase
+    """A function that normalises a line as ``clean`` does.
+
+    It may change words, so never use it on tagged text.
+
+    ``simplified`` turns traditional characters into simplified ones, if the language is Chinese.
+    """
+    steps: list[Callable[[str], str]] = [str.lower] if lowercase else []
     if simplified and base_language(language) == "zh":
         from opencc import OpenCC
 
@@ -33,7 +57,7 @@ def normaliser(language: str, lowercase: bool = False, simplified: bool = False)
 
     def normalise(line: str) -> str:
         line = _FULL_WIDTH.sub(lambda found: chr(ord(found[0]) - _WIDTH_OFFSET), _INVISIBLE.sub("", line))
-        line = " ".join(unicodedata.normalize("NFC", line).split())
+        line = " ".join(composed(line).split())
         for step in steps:
             line = step(line)
         return line

@@ -1,15 +1,13 @@
 """Words in; token ids and each word's span out."""
 
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
+from fairseq_qe.text.normalisation import composed
 from fairseq_qe.tokens.subwords import CONTROL_SYMBOLS, SubwordModel
 
-# A longer word, such as a URL, is read by its two ends, so that any word fits a model's positions.
-MAX_WORD_PIECES = 64
-
-_Items = TypeVar("_Items", str, list[str], list[int])
 _UNKNOWN = CONTROL_SYMBOLS.index("<unk>")
 _MOSES_ESCAPES = str.maketrans(
     {"&": "&amp;", "|": "&#124;", "<": "&lt;", ">": "&gt;", "'": "&apos;", '"': "&quot;"}
@@ -26,11 +24,6 @@ class Encoded(NamedTuple):
     @classmethod
     def from_words(cls, words: Sequence[Sequence[int]]) -> "Encoded":
         return cls([i for word in words for i in word], list(map(len, words)))
-
-
-def both_ends(items: _Items, limit: int) -> _Items:
-    """At most ``limit`` items, without the middle ones."""
-    return items if len(items) <= limit else items[: limit // 2] + items[limit // 2 - limit :]
 
 
 class Codec(Protocol):
@@ -57,17 +50,23 @@ class DictionaryCodec:
         self._escaped = "&quot;" in self._index and '"' not in self._index
         self._word_ids = lru_cache(maxsize=1 << 16)(self._encode_word)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (self.subwords, self.symbols, self.max_tokens)
 
     def encode(self, words: Sequence[str]) -> Encoded:
         return Encoded.from_words(list(map(self._word_ids, words)))
 
     def knows(self, character: str) -> bool:
-        return character in self._characters
+        return self._characters.issuperset(self._as_dictionary_spells(character))
 
     def _encode_word(self, word: str) -> tuple[int, ...]:
-        limit = min(MAX_WORD_PIECES, self.max_tokens)
-        word = both_ends(word, 32 * limit)
-        pieces = both_ends(self._split(word.translate(_MOSES_ESCAPES) if self._escaped else word), limit)
+        word = "".join(map(self._as_dictionary_spells, composed(word)))
+        pieces = self._split(word.translate(_MOSES_ESCAPES) if self._escaped else word)
         return tuple(self._index.get(piece, _UNKNOWN) for piece in pieces) or (_UNKNOWN,)
+
+    def _as_dictionary_spells(self, character: str) -> str:
+        """A dictionary that was made from decomposed text has é only as e and an accent."""
+        if character in self._characters:
+            return character
+        parts = unicodedata.normalize("NFD", character)
+        return parts if self._characters.issuperset(parts) else character

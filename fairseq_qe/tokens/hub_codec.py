@@ -1,14 +1,13 @@
 """The codec of a Hugging Face encoder."""
 
-import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 from tokenizers import Tokenizer
 
+from fairseq_qe.text.normalisation import composed
 from fairseq_qe.text.spacing import spaces_before
-from fairseq_qe.tokens.codec import MAX_WORD_PIECES, Encoded, both_ends
+from fairseq_qe.tokens.codec import Encoded
 
 # How sentencepiece and byte-level BPE write the space before a word.
 _SPACES = "▁Ġ"
@@ -35,15 +34,15 @@ class HubCodec:
         self._word_ids = lru_cache(maxsize=1 << 17)(self._encode_word)
         self._chunk_ids = lru_cache(maxsize=1 << 17)(self.word_ids)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (self.definition, self.unknown, self.max_tokens)
 
     def encode(self, words: Sequence[str]) -> Encoded:
         return Encoded.from_words(list(map(self._word_ids, words, spaces_before(words))))
 
     def encode_text(self, line: str) -> list[int]:
-        """The ids of raw text, all of them."""
-        chunks = unicodedata.normalize("NFC", line).split()
+        """The ids of a whole line of raw text."""
+        chunks = composed(line).split()
         return [i for ids in map(self._chunk_ids, chunks, spaces_before(chunks)) for i in ids]
 
     def control_id(self, token: str) -> int:
@@ -53,9 +52,8 @@ class HubCodec:
         return self.unknown not in self.word_ids(character, spaced=False)
 
     def _encode_word(self, word: str, spaced: bool) -> tuple[int, ...]:
-        limit = min(MAX_WORD_PIECES, self.max_tokens)
-        word = unicodedata.normalize("NFC", both_ends(word, 32 * limit))
-        return self._marked(word, both_ends(self.word_ids(word, spaced), limit))
+        word = composed(word)
+        return self._marked(word, self.word_ids(word, spaced))
 
     def _marked(self, word: str, ids: list[int]) -> tuple[int, ...]:
         return tuple(ids)
@@ -64,10 +62,13 @@ class HubCodec:
         return self.tokenizer.normalizer.normalize_str(text) if self.tokenizer.normalizer else text
 
     def word_ids(self, word: str, spaced: bool) -> list[int]:
-        """Not by ``Tokenizer.encode``, which puts a space before any text and finds control tokens in it."""
+        """The ids of one word. ``spaced`` says that a space precedes it.
+
+        ``Tokenizer.encode`` would not do: it puts a space before any text, and finds control tokens in it.
+        """
         if word in self._added_words:
             return [self._added_words[word]]
-        text, splitter = self._normalised(" " * spaced + word), self.tokenizer.pre_tokenizer
+        text, splitter = self._normalised(f" {word}" if spaced else word), self.tokenizer.pre_tokenizer
         parts = [part for part, _ in splitter.pre_tokenize_str(text)] if splitter else [text]
         parts = [part for part in parts if part]
         if parts and not spaced and parts[0][0] in _SPACES and word[0] not in _SPACES:
@@ -93,5 +94,7 @@ class MarkedCodec(HubCodec):
     """
 
     def _marked(self, word: str, ids: list[int]) -> tuple[int, ...]:
-        marks = _NORMALISED * (self._normalised(word).replace(" ", "") != word)
-        return tuple(MARKS * i + marks + _STARTS_WORD * (place == 0) for place, i in enumerate(ids))
+        is_respelt = self._normalised(word).replace(" ", "") != word
+        tokens = [MARKS * i + (_NORMALISED if is_respelt else 0) for i in ids]
+        tokens[0] += _STARTS_WORD
+        return tuple(tokens)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from fairseq_qe.tokens.codec import Codec, Encoded, both_ends
+from fairseq_qe.tokens.codec import Codec, Encoded
 
 
 class PairedCodec:
@@ -22,4 +22,4 @@ class PairedCodec:
     def _half(self, words: Sequence[str], which: int) -> Iterator[list[int]]:
         ids, lengths = self.codecs[which].encode(words)
         for start, end in pairwise(accumulate(lengths, initial=0)):
-            yield both_ends([2 * i + which for i in ids[start:end]], self.max_tokens // 2)
+            yield [2 * i + which for i in ids[start:end]]

@@ -7,7 +7,7 @@ from contextlib import redirect_stderr
 from dataclasses import dataclass
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.io.lines import Path, read_lines
+from fairseq_qe.io.lines import FilePath, read_lines
 
 SUBWORD_NMT, SENTENCEPIECE = "subword_nmt", "sentencepiece"
 # The first four symbols of every fairseq dictionary.
@@ -24,7 +24,7 @@ class SubwordModel:
     content: bytes
 
     @classmethod
-    def read(cls, path: Path) -> "SubwordModel":
+    def read(cls, path: FilePath) -> "SubwordModel":
         """A file named ``*.model`` is sentencepiece's; any other holds subword-nmt's codes."""
         if not str(path).endswith(".model"):
             return cls(SUBWORD_NMT, _read_codes(path).encode())
@@ -89,7 +89,7 @@ def count_pieces(split: Splitter, word_counts: Mapping[str, int]) -> Counter[str
     return counts
 
 
-def _read_codes(path: Path) -> str:
+def _read_codes(path: FilePath) -> str:
     lines: list[str] = []
     for number, line in enumerate(read_lines(path), 1):
         fields = line.strip(" ").split(" ")

@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from fairseq_qe.tokens.codec import Codec, Encoded
+from fairseq_qe.tokens.long_words import Parts, encode_in_parts
 
 _SENTENCE_END = re.compile(r".*[。！？।॥།༎]|[.!?…]+|.*\w{4}[.!?]")
 # A cut moves to a sentence end within this share of a window's length.
@@ -17,19 +18,33 @@ Cut = tuple[int, int]
 
 
 class Example(NamedTuple):
-    """``cuts`` says, for each place where two windows meet, how many source and MT words precede it."""
+    """A source and its translation as token ids. From here on, each part of a long word counts as a word.
+
+    Attributes:
+        cuts: For each place where two windows meet, how many source and MT words precede it.
+        src_continuing: The indices of the source's words that are really a later part of a long word.
+        mt_continuing: The same for the translation.
+    """
 
     src: Encoded
     mt: Encoded
     cuts: Sequence[Cut] = ()
+    src_continuing: Sequence[int] = ()
+    mt_continuing: Sequence[int] = ()
 
     @classmethod
     def encode(cls, src: Sequence[str], mt: Sequence[str], codecs: Sequence[Codec]) -> "Example":
-        encoded = [codec.encode(words) for codec, words in zip(codecs, (src, mt), strict=True)]
-        if all(len(side.ids) <= codec.max_tokens for side, codec in zip(encoded, codecs, strict=True)):
-            return cls(encoded[0], encoded[1])
-        sides = [_Side(w, e, c.max_tokens) for w, e, c in zip((src, mt), encoded, codecs, strict=True)]
-        return cls(encoded[0], encoded[1], _cuts(sides))
+        source, translation = encode_in_parts(src, codecs[0]), encode_in_parts(mt, codecs[1])
+        limits = [codec.max_tokens for codec in codecs]
+        cuts = []
+        if len(source.encoded.ids) > limits[0] or len(translation.encoded.ids) > limits[1]:
+            cuts = _cuts([_LongSide(source, limits[0]), _LongSide(translation, limits[1])])
+        return cls(source.encoded, translation.encoded, cuts, source.continuing, translation.continuing)
+
+    @property
+    def key(self) -> tuple[tuple[object, ...], ...]:
+        """Equal for two examples exactly if a model reads them alike."""
+        return tuple(map(tuple, (*self.src, *self.mt, self.cuts, self.src_continuing, self.mt_continuing)))
 
     @property
     def size(self) -> int:
@@ -49,12 +64,13 @@ def _pieces(side: Encoded, cuts: Sequence[int]) -> list[Encoded]:
     return [Encoded(side.ids[starts[a] : starts[b]], side.word_lengths[a:b]) for a, b in bounds]
 
 
-class _Side:
+class _LongSide:
     """One side of a long line. A place is the number of words that precede it."""
 
-    def __init__(self, words: Sequence[str], encoded: Encoded, limit: int) -> None:
+    def __init__(self, parts: Parts, limit: int) -> None:
+        words = parts.texts
         self.limit, self.end = limit, len(words)
-        self.tokens_before = [0, *accumulate(encoded.word_lengths)]
+        self.tokens_before = [0, *accumulate(parts.encoded.word_lengths)]
         self.sentence_ends = [i for i, word in enumerate(words[:-1], 1) if _SENTENCE_END.fullmatch(word[-8:])]
 
     def load(self, start: int, end: int) -> float:
@@ -79,7 +95,9 @@ class _Side:
         return min(around, key=lambda place: abs(self.tokens_before[place] - tokens), default=None)
 
 
-def _cuts(sides: Sequence[_Side]) -> list[Cut]:
+def _cuts(sides: Sequence[_LongSide]) -> list[Cut]:
+    """Where to cut both sides so that each window fits: divide finely, then join what fits together."""
+
     def load(start: Cut, end: Cut) -> float:
         return max(side.load(a, b) for side, a, b in zip(sides, start, end, strict=True))
 

@@ -14,7 +14,7 @@ from scipy.special import logit
 
 import fairseq_qe
 from fairseq_qe import InputError
-from fairseq_qe.checkpoints import hub_files
+from fairseq_qe.checkpoints import backbones
 from fairseq_qe.checkpoints.fairseq_files import read_checkpoint
 from fairseq_qe.checkpoints.slim_files import BACKBONE_VARIABLE
 from fairseq_qe.cli.main import main
@@ -142,7 +142,7 @@ def test_a_downloaded_backbone_is_read_without_asking_the_hub(slim, encoders, co
     (entry / "refs/main").write_text("abc")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setenv(BACKBONE_VARIABLE, "some/encoder")
-    with mock.patch.object(hub_files, "read_encoder", wraps=hub_files.read_encoder) as read:
+    with mock.patch.object(backbones, "read_encoder", wraps=backbones.read_encoder) as read:
         assert (scores(slim.path, corpus) == expected).all()
         (snapshot / "model.safetensors").unlink()
         with pytest.raises(InputError, match="did not load from the hub"):

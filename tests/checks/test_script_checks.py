@@ -2,7 +2,7 @@ from itertools import count
 
 import pytest
 
-from fairseq_qe.checks.guards import SAMPLE_LINES, ScriptCheck, checked_words
+from fairseq_qe.checks.guards import SAMPLE_LINES, Guards, checked_words
 from fairseq_qe.errors import InputError
 from fairseq_qe.text.languages import LanguagePair
 
@@ -18,19 +18,19 @@ TIBETAN, RAW_TIBETAN = numbered("ང་ཚོ་ སློབ་གྲྭ་ ལ
 
 def check(langs, sources, translations, **options):
     rows = zip(sources, translations, strict=True)
-    return ScriptCheck(LanguagePair.parse(langs), ["a.src", "a.mt"], **options).checked(rows)
+    return Guards(LanguagePair.parse(langs), ["a.src", "a.mt"], **options).checked(rows)
 
 
 @pytest.mark.parametrize(
     "langs, sources, translations, cause",
     [
-        ("en-zh", ENGLISH, RAW_CHINESE, "a.mt: is raw zh text.*--tokenized"),
-        ("zh-en", RAW_CHINESE, ENGLISH, "a.src: is raw zh text"),
-        ("bo-zh", RAW_TIBETAN, CHINESE, "a.src: is raw bo text"),
+        ("en-zh", ENGLISH, RAW_CHINESE, "a.mt: is raw Chinese text.*--tokenized"),
+        ("zh-en", RAW_CHINESE, ENGLISH, "a.src: is raw Chinese text"),
+        ("bo-zh", RAW_TIBETAN, CHINESE, "a.src: is raw Tibetan text"),
         ("en-zh", CHINESE, ENGLISH, "swapped"),
         ("zh-en", ENGLISH, CHINESE, "swapped"),
         ("bo-zh", CHINESE, TIBETAN, "swapped"),
-        ("en-zh_TW", CHINESE[:1], ENGLISH[:1], "swapped"),
+        ("en-zh_TW", CHINESE[:5], ENGLISH[:5], "swapped"),
         ("en-zh", ENGLISH, RUSSIAN, "a.mt: is in Cyrillic script, but zh is written in Han"),
         ("en-de", RUSSIAN, ENGLISH, "a.src: is in Cyrillic script"),
     ],
@@ -53,7 +53,7 @@ def test_a_wrong_file_is_refused_before_any_row_is_given(langs, sources, transla
         ("en-zh", ENGLISH, [""] * 12),
         ("en-zh", numbered("😀"), numbered("%")),
         ("en-ja", ENGLISH, numbered("ありがとう ござい ます")),
-        ("en-xx", ENGLISH, RUSSIAN),
+        ("en-tgt", ENGLISH, RUSSIAN),
         ("en-zh", [], []),
     ],
 )
@@ -68,8 +68,8 @@ def test_raw_text_passes_unless_it_is_said_to_be_tokenised():
 
 def test_a_script_that_the_model_cannot_read():
     with pytest.raises(InputError, match=r"a\.mt: is in Cyrillic script, which the model's vocabulary"):
-        check("en-ru", ENGLISH, RUSSIAN, vocabularies=[str.isascii, str.isascii])
-    assert len(list(check("en-ru", ENGLISH, RUSSIAN, vocabularies=[str.isascii, str.isalpha]))) == 12
+        check("en-ru", ENGLISH, RUSSIAN, vocabularies=[[str.isascii, str.isascii]])
+    assert len(list(check("en-ru", ENGLISH, RUSSIAN, vocabularies=[[str.isascii, str.isalpha]]))) == 12
 
 
 def test_only_the_head_of_a_stream_is_read():
@@ -91,13 +91,15 @@ def test_language_pairs():
     assert str(pair) == "EN-zh_TW" and pair.base() == ("en", "zh")
 
 
-@pytest.mark.parametrize("text", ["en", "en_zh", "english-chinese", "en-zh-TW", ""])
+@pytest.mark.parametrize("text", ["en", "en_zh", "english-chinese", "en-zh-TW-x", ""])
 def test_what_is_no_language_pair(text):
     with pytest.raises(InputError, match="not a language pair"):
         LanguagePair.parse(text)
 
 
 def test_latin_names_do_not_make_another_script_readable():
-    check = ScriptCheck(LanguagePair("en", "zh"), ["a", "b"], vocabularies=[str.isascii, bool])
+    check = Guards(
+        LanguagePair("en", "zh"), ["a", "b"], vocabularies=[[str.isascii, bool]], any_language=True
+    )
     with pytest.raises(InputError, match="a: is in Tibetan script, which the model's vocabulary"):
-        check.checked([("BBC བོད་ཡིག་སློབ།", "学习。"), ("Wales ཇ་འཐུང་བ་ཡིན།", "喝茶。")])
+        check.checked((line, "学习。") for line in numbered("Wales ཇ་འཐུང་བ་ཡིན།"))

@@ -45,11 +45,11 @@ def test_a_table_keeps_its_header_and_its_other_columns(run, tmp_path, kind):
     assert (lines(tmp_path / "best"), lines(tmp_path / "rest")) == ([*header, text[1]], [*header, text[0]])
 
 
-@given(st.lists(st.tuples(st.integers(0, 3), st.lists(st.text(max_size=3), max_size=2))), st.integers(0, 10))
+@given(st.lists(st.integers(0, 3)), st.integers(0, 10))
 def test_the_best_share_loses_no_line_and_keeps_no_worse_one(scored, tenths):
-    judged = list(best_share(scored, "hter", tenths / 10))
-    assert [line for _, line in judged] == [line for _, line in scored]
-    verdicts = [judged[i][0] for i in sorted(range(len(scored)), key=lambda i: scored[i][0])]
+    kept = best_share([-hter for hter in scored], tenths / 10).tolist()
+    assert len(kept) == len(scored)
+    verdicts = [kept[i] for i in sorted(range(len(scored)), key=scored.__getitem__)]
     assert verdicts == sorted(verdicts, reverse=True)
     assert abs(sum(verdicts) - tenths / 10 * len(scored)) < 0.501
 

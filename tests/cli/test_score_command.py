@@ -80,7 +80,10 @@ def test_ctrl_c_leaves_the_earlier_file(score, tmp_path):
     earlier = write(tmp_path / "out.jsonl", ["earlier"])
     with mock.patch("fairseq_qe.formats.estimate.Estimate.to_json", side_effect=["{}", KeyboardInterrupt]):
         assert score("--out", earlier)[0] == 130
-    assert (list(tmp_path.iterdir()), lines(earlier)) == ([earlier], ["earlier"])
+    assert (sorted(tmp_path.iterdir()), lines(earlier)) == (
+        [earlier, tmp_path / "out.jsonl.progress"],
+        ["earlier"],
+    )
 
 
 def test_from_a_pipe_into_head(trained, corpus, tmp_path):

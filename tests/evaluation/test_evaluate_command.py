@@ -140,7 +140,7 @@ def test_ways_of_saving_predictions(result, monkeypatch):
 
 def test_encodings(result, error):
     write("a.jsonl", json_lines(PREDICTIONS), "utf-16")
-    assert "a.jsonl, line 1: not utf-8 text; name its encoding with --encoding" in error()
+    assert "a.jsonl, line 1: not utf-8 text; name its encoding with --pred-encoding" in error()
     assert result("--pred a.jsonl --pred-encoding utf-16") == expected()
     for suffix, text in GOLD.items():
         write(f"dev.{suffix}", text, "utf-16")

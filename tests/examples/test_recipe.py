@@ -56,7 +56,7 @@ def check_chinese_source(path):
     zh, en = ([pair[0].replace(" ", "") for pair in PAIRS], [pair[1] for pair in PAIRS])
     with pytest.raises(fairseq_qe.InputError, match="swapped"):
         model.score(en, zh, "zh-en")
-    with pytest.raises(fairseq_qe.InputError, match="raw zh text"):
+    with pytest.raises(fairseq_qe.InputError, match="raw Chinese text"):
         model.score(zh, en, "zh-en", tokenized=True)
 
 

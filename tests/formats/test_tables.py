@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from fairseq_qe import InputError
 from fairseq_qe.formats.tables import Table
+from fairseq_qe.io.encodings import Encoding
 
 CELLS = st.text(st.sampled_from('a好 ",\t\n\u2028\\'), max_size=6)
 
@@ -26,7 +27,7 @@ def test_what_a_spreadsheet_or_json_writes_is_read_back(tmp_path_factory, rows):
     objects = (json.dumps({"mt": mt, "n": [1], "src": src}) for src, mt in rows)
     (folder / "a.JSONL.gz").write_bytes(gzip.compress("\r\n\r\n".join(objects).encode()))
     assert (
-        read(folder / "a.tsv", encoding="utf-16", quoting="spreadsheet")
+        read(folder / "a.tsv", encoding=Encoding("utf-16"), quoting="spreadsheet")
         == read(folder / "a.JSONL.gz")
         == rows
     )

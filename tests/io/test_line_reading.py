@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fairseq_qe.errors import InputError
+from fairseq_qe.io.encodings import Encoding
 from fairseq_qe.io.lines import MAX_LINE_CHARS, count_aligned, find_file, read_aligned, read_lines
 
 LINES = ["one two", "", "你 好"]
@@ -70,8 +71,8 @@ def test_any_lines_come_back_as_written(tmp_path, lines):
 def test_other_encodings_are_read_only_when_named(tmp_path, encoding, number):
     path = write(tmp_path / "a.zh", CLEAN.encode(encoding))
     with pytest.raises(InputError, match=rf"a\.zh, line {number}: .*--encoding"):
-        list(read_lines(path))
-    assert list(read_lines(path, encoding)) == LINES
+        list(read_lines(path, Encoding(option="--encoding")))
+    assert list(read_lines(path, Encoding(encoding))) == LINES
 
 
 def test_a_bad_byte_far_into_a_file_is_found_on_its_own_line(tmp_path):
@@ -86,8 +87,8 @@ def test_a_nul_is_named(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["klingon", "hex"])
 def test_an_unknown_encoding(tmp_path, encoding):
-    with pytest.raises(InputError, match=f"--encoding {encoding}: no such"):
-        list(read_lines(write(tmp_path / "a", CLEAN), encoding))
+    with pytest.raises(InputError, match=f"no text encoding '{encoding}'.*--encoding"):
+        list(read_lines(write(tmp_path / "a", CLEAN), Encoding(encoding, "--encoding")))
 
 
 def test_the_longest_line(tmp_path):

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_qe.cli.main import main
+from fairseq_qe.io.chunks import in_chunks
 from fairseq_qe.io.shards import Shard, chunks_with
-from fairseq_qe.io.workers import in_chunks
-from fairseq_qe.pseudo.steps import SUFFIXES
+from fairseq_qe.labels.post_edits import DATA_SET_SUFFIXES
 from support import write
 
 
@@ -31,7 +31,7 @@ def test_shards_are_even_and_have_each_line_once_in_order(total, count, size):
 def joined(corpus, tmp_path, monkeypatch):
     """The bytes of a command's outputs, with those of its shards end to end."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fairseq_qe.scoring.pipeline._CHUNK_CHARS", 700)
+    monkeypatch.setattr("fairseq_qe.io.chunks._CHUNK_CHARS", 700)
     monkeypatch.setattr("fairseq_qe.pseudo.pipeline._CHUNK_LINES", 16)
     write(tmp_path / "a", corpus.src)
     write(tmp_path / "b", corpus.mt)
@@ -68,7 +68,7 @@ def test_scored_shards_joined_are_one_run(joined, trained, model, corpus, comman
 def test_pseudo_shards_joined_are_one_run(joined, corpus, encoders):
     command = f"pseudo -l en-de --src a --pe {corpus.qe}/dev.pe --like {corpus.qe}/train --tokenized -o out"
     command += f" --generator {encoders}/bert --copies 2 --gross 0.2 --jobs 1"
-    outputs = [f"out.{suffix}" for suffix in SUFFIXES]
+    outputs = [f"out.{suffix}" for suffix in DATA_SET_SUFFIXES]
     whole = joined(command, outputs, 1)
     assert whole[1].count(b"\n") == 2 * len(corpus.src)
     assert joined(command, outputs, 4) == whole

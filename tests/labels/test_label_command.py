@@ -58,7 +58,7 @@ def test_standard_input_and_gz(monkeypatch):
 @pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
 def test_another_encoding_must_be_named(encoding, capsys):
     assert label(MT, PE, encoding=encoding) == 1
-    assert "dev.mt, line 1: not utf-8 text; name its encoding with --encoding" in capsys.readouterr().err
+    assert "dev.mt, line 1: not utf-8 text; name its encoding with --mt-encoding" in capsys.readouterr().err
     assert label(MT, PE, "--encoding", encoding, encoding=encoding) == 0
     assert written() == LABELS
 
@@ -119,7 +119,7 @@ def test_ctrl_c_keeps_both_earlier_files(monkeypatch):
         raise KeyboardInterrupt
 
     label(MT, PE)
-    monkeypatch.setattr(writer, "edit_tags", interrupt)
+    monkeypatch.setattr(writer, "label_cells", interrupt)
     assert label("a", "b") == 130
     assert written() == LABELS and len(os.listdir()) == 4
 

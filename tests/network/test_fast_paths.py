@@ -17,7 +17,7 @@ from transformers import AutoModel
 import fairseq_qe
 from encoders import FAMILIES
 from fairseq_qe import InputError
-from fairseq_qe.checkpoints import hub_files, xlmr_files
+from fairseq_qe.checkpoints import backbones, hub_files
 from fairseq_qe.network.batch import collate
 from fairseq_qe.network.encoders.bert import PackedBert, is_plain_bert
 from fairseq_qe.network.encoders.packed import Packing
@@ -66,10 +66,10 @@ def test_our_bert_has_the_states_of_transformers(encoders, name):
 def test_only_the_known_tokeniser_is_read_without_transformers(encoders, monkeypatch):
     folder = encoders / "xlm-roberta"
     files, expected = hub_files.read_encoder(str(folder), None)
-    assert xlmr_files.read_xlmr(str(folder), json.loads(files["config"])) is None
+    assert backbones._read_xlmr(str(folder), json.loads(files["config"])) is None
     digest = hashlib.sha256((folder / "tokenizer.json").read_bytes()).hexdigest()
-    monkeypatch.setattr(xlmr_files, "TOKENIZER_SHA256", digest)
-    vocabulary, weights = xlmr_files.read_xlmr(str(folder), json.loads(files["config"]))
+    monkeypatch.setattr(backbones, "TOKENIZER_SHA256", digest)
+    vocabulary, weights = backbones._read_xlmr(str(folder), json.loads(files["config"]))
     torch.testing.assert_close(weights, dict(expected), atol=0, rtol=0)
     assert vocabulary["frame"] == files["vocabulary"]["frame"]
 
@@ -84,7 +84,7 @@ def test_an_encoder_scores_without_importing_fairseq_or_transformers(checkpoints
 
 @given(BEAMS)
 def test_a_beam_has_the_features_of_its_lines_alone(model, lines):
-    extractor = model.ensemble.runners[0].model.extractor
+    extractor = model.ensemble.members[0].network.extractor
     with torch.no_grad():
         together = extractor(collate(examples(lines))["parts"][0]).mt
         for found, line in zip(together, examples(lines), strict=True):
@@ -104,7 +104,7 @@ def test_a_shared_prefix_is_read_once_for_each_source():
 def test_batches_have_each_line_once_and_keep_a_source_together(model, lines):
     with mock.patch("fairseq_qe.scoring.batching._CPU_STATES", 600):
         batches = plan_batches(
-            examples(lines), model.ensemble.runners[0].model.extractor, torch.device("cpu")
+            examples(lines), model.ensemble.members[0].network.extractor, torch.device("cpu")
         )
     order = [index for batch in batches for index in batch]
     assert sorted(order) == list(range(len(lines)))
@@ -157,6 +157,6 @@ def test_an_unknown_precision_names_where_it_came_from(monkeypatch):
 
 
 def test_the_heads_stay_in_fp32(system):
-    network = fairseq_qe.load(system.path, device="cpu", precision="bf16").ensemble.runners[0].model
+    network = fairseq_qe.load(system.path, device="cpu", precision="bf16").ensemble.members[0].network
     assert {weight.dtype for weight in network.estimator.parameters()} == {torch.float32}
     assert torch.bfloat16 in {weight.dtype for weight in network.extractor.parameters()}

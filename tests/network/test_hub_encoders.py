@@ -14,6 +14,7 @@ from fairseq_qe import InputError
 from fairseq_qe.checkpoints import hub_files
 from fairseq_qe.formats.wmt_layout import LabelledLine
 from fairseq_qe.network.batch import collate
+from fairseq_qe.network.encoders import hub_models
 from fairseq_qe.network.encoders.extractors import CrossExtractor
 from fairseq_qe.network.encoders.hub_encoder import Frame, HubEncoder
 from fairseq_qe.network.estimators.linear import LinearEstimator
@@ -22,6 +23,7 @@ from fairseq_qe.plugin.qe.dataset import QEDataset
 from fairseq_qe.plugin.qe.loss import ranking_loss
 from fairseq_qe.text.spacing import spaces_before
 from fairseq_qe.tokens.hub_codec import MARKS, HubCodec, MarkedCodec
+from fairseq_qe.tokens.long_words import encode_in_parts
 from fairseq_qe.tokens.windows import Example
 from fairseq_qe.tokens.wordpiece import learn_wordpiece
 
@@ -39,7 +41,7 @@ def codecs(encoders):
 
 def extractor_of(path, mix_layers=False):
     files, weights = hub_files.read_encoder(str(path), None)
-    model = hub_files.build_model(hub_files.parse_config(files["config"]))
+    model = hub_models.build_model(hub_models.parse_config(files["config"]))
     model.load_state_dict(weights)
     vocabulary = files["vocabulary"]
     encoder = HubEncoder(model, Frame(*vocabulary["frame"]), mix_layers)
@@ -51,7 +53,7 @@ def windows_of(extractor, pairs):
 
 
 def test_every_type_has_a_tiny_model():
-    assert sorted({family[0] for family in FAMILIES.values()}) == hub_files.MODEL_TYPES
+    assert sorted({family[0] for family in FAMILIES.values()}) == hub_models.MODEL_TYPES
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -82,8 +84,8 @@ def test_words_get_the_tokens_of_running_text(encoders, codecs, name):
 @given(st.sampled_from(SCHEMES), WORDS)
 def test_any_word_has_tokens_and_none_is_a_control(codecs, name, words):
     codec, words = codecs[name], " ".join(words).split()
-    encoded = codec.encode(words)
-    assert len(encoded.word_lengths) == len(words)
+    _, encoded, continuing = encode_in_parts(words, codec)
+    assert len(encoded.word_lengths) - len(continuing) == len(words)
     assert sum(encoded.word_lengths) == len(encoded.ids)
     assert all(0 < length <= 30 for length in encoded.word_lengths)
     assert not codec.control_ids & set(encoded.ids) - {codec.unknown}
@@ -146,7 +148,7 @@ def test_word_priors_count_labelled_words_and_stay_out_of_training(encoders):
     lines += [LabelledLine(["dogs"], ["Katzen", "Autos"] * 40)]
     priors.count(QEDataset(lines, extractor.codecs, ["mt"], shuffle=False).in_batches(2))
     windows, logits = windows_of(extractor, [("dogs", "Autos Hunde Katzen")]), {"mt": torch.ones(3)}
-    assert priors(logits, windows) == {}
+    assert priors(logits, windows) == logits
     expected = 0.8 + 0.3 * torch.tensor([2 / 10, 10 / 2, 1]).log()
     torch.testing.assert_close(priors.eval()(logits, windows), {"mt": expected})
 
@@ -195,7 +197,7 @@ def test_stored_settings_cannot_name_code(encoders):
         "_attn_implementation_internal": "a/b",
         "attn_implementation": "a/b",
     }
-    model = hub_files.build_model(hub_files.parse_config(json.dumps(settings | named)))
+    model = hub_models.build_model(hub_models.parse_config(json.dumps(settings | named)))
     assert "a/b" not in str(vars(model.config))
     with pytest.raises(InputError, match="is a timm_wrapper"):
-        hub_files.parse_config(json.dumps(settings | {"model_type": "timm_wrapper"}))
+        hub_models.parse_config(json.dumps(settings | {"model_type": "timm_wrapper"}))

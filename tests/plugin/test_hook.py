@@ -14,7 +14,7 @@ from fairseq.tasks.translation import TranslationTask
 
 from fairseq_qe import InputError
 from fairseq_qe.cli.main import main
-from fairseq_qe.scoring.torch_backend import Runner
+from fairseq_qe.scoring.torch_backend import TorchBackend
 from support import TINY, fairseq, lines, train, write
 
 BEAM = "--beam 4 --nbest 4 --max-len-b 14"
@@ -72,8 +72,10 @@ def rows(path):
 
 @contextmanager
 def words_read():
-    seen, predict = [], Runner.predict
-    with mock.patch.object(Runner, "predict", lambda self, batch: seen.extend(batch) or predict(self, batch)):
+    seen, predict = [], TorchBackend.predict
+    with mock.patch.object(
+        TorchBackend, "predict", lambda self, batch, _: seen.extend(batch) or predict(self, batch)
+    ):
         yield seen
 
 
@@ -139,7 +141,7 @@ def test_samples_duplicates_and_ensembles_are_only_reordered(nmt, trained, check
     )
     assert list(map(sorted, beams(hooked))) == list(map(sorted, beams(plain)))
     for row in rows(tmp_path / "out"):
-        keys = [(not one["text"], one["hter"], one["rank"]) for one in row["candidates"]]
+        keys = [(not one["text"], "faults" in one, one["hter"], one["rank"]) for one in row["candidates"]]
         assert keys == sorted(keys)
         assert len({one["hter"] for one in row["candidates"]}) <= len(
             {one["text"] for one in row["candidates"]}
@@ -214,7 +216,7 @@ def test_other_names_for_the_languages(nmt, trained, tmp_path):
     for path in nmt.bin.iterdir():
         shutil.copy(path, tmp_path / re.sub(r"\bde\b", "tgt", re.sub(r"\ben\b", "src", path.name)))
     renamed = SimpleNamespace(bin=tmp_path, path=nmt.path)
-    with pytest.raises(InputError, match="not src-tgt; --qe-langs"):
+    with pytest.raises(InputError, match="not src-tgt; .*--qe-langs"):
         generate(renamed, BPE, trained.path)
     assert beams(generate(renamed, f"{BPE} --qe-langs en-de", trained.path)) == beams(
         generate(nmt, BPE, trained.path)
@@ -236,7 +238,7 @@ def test_mistakes_are_named_and_an_earlier_output_survives(nmt, trained, tmp_pat
     with pytest.raises(InputError, match="--qe-model is empty"):
         generate(nmt, "--task translation_qe_rerank --qe-model=")
     with (
-        mock.patch.object(Runner, "predict", side_effect=KeyboardInterrupt),
+        mock.patch.object(TorchBackend, "predict", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
         generate(nmt, f"{BPE} --qe-out {out}", trained.path)

@@ -10,10 +10,10 @@ import torch
 
 from fairseq_qe.cli.main import main
 from fairseq_qe.formats.wmt_layout import read_labelled
+from fairseq_qe.labels.post_edits import DATA_SET_SUFFIXES
 from fairseq_qe.pseudo.argmax import Rewriter
 from fairseq_qe.pseudo.generator import Generator
 from fairseq_qe.pseudo.sampling import Sampler
-from fairseq_qe.pseudo.steps import SUFFIXES
 from fairseq_qe.pseudo.text import Draft, Line
 from support import lines, on_encoders, train, write
 
@@ -35,7 +35,7 @@ def pseudo(corpus, encoders, tmp_path, capsys):
 
 
 def files(folder, name="new"):
-    return [(folder / f"{name}.{suffix}").read_bytes() for suffix in SUFFIXES]
+    return [(folder / f"{name}.{suffix}").read_bytes() for suffix in DATA_SET_SUFFIXES]
 
 
 def draft(text):
@@ -166,7 +166,7 @@ def test_mistakes_are_named_and_leave_no_files(pseudo, corpus, encoders, tmp_pat
         (f"--pe {short}", "has 160 lines but .*short has 159"),
         (f"--pe {long}", "long, line 160: 501 words, over the limit of 500"),
         (f"--src {empty} --pe {empty}", "empty: is empty"),
-        (f"--pe {raw} -l en-zh --tokenized", "is raw zh text"),
+        (f"--pe {raw} -l en-zh --tokenized", "is raw Chinese text"),
         (f"--mt {russian}", "ru: is in Cyrillic script"),
         (f"--pe {russian} -l en-ru", "which the model's vocabulary cannot read"),
         (f"--like {inputs}/absent", r"absent\.mt: no such file"),

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from sacrebleu.metrics.lib_ter import translation_edit_rate
 
 from fairseq_qe.io.workers import Workers
-from fairseq_qe.labels.post_edits import Edits, count_edits
+from fairseq_qe.labels.post_edits import count_edits
+from fairseq_qe.labels.ter import Edits
 from fairseq_qe.pseudo.edits import add_edits, keep_errors, stretches
 from fairseq_qe.pseudo.gross import GROSS_ERRORS, spoil
 from fairseq_qe.pseudo.imitation import imitate

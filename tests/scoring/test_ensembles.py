@@ -13,8 +13,9 @@ from fairseq_qe import InputError
 from fairseq_qe.cli.main import main
 from fairseq_qe.evaluation.translation import Metric
 from fairseq_qe.formats.candidates import Candidates
-from fairseq_qe.scoring.rerank.features import best_first
-from fairseq_qe.scoring.rerank.reranker import Ranking
+from fairseq_qe.formats.estimate import Estimate, WordPair
+from fairseq_qe.scoring.rerank.features import feature_table, mixed_scores
+from fairseq_qe.scoring.rerank.reranker import Ranking, best_first
 from fairseq_qe.scoring.rerank.tune_mix import tune_mix
 from fairseq_qe.scoring.tune_weights import fit_shares
 from support import lines, numbers, on_gru, train, write
@@ -138,11 +139,9 @@ def rankings(seed, noises):
         wrong = random.integers(0, 8, size=random.integers(2, 7))
         texts = [" ".join(reference[n:] + ["xx"] * n) for n in wrong]
         hters, losses = (wrong + random.normal(0, noise, len(wrong)) for noise in noises)
-        found.append(
-            Ranking(
-                Candidates("s", texts, list(-100 * losses), [" ".join(reference)]), [], "hter", hters, [], []
-            )
-        )
+        group = Candidates("s", texts, list(-100 * losses), [" ".join(reference)])
+        estimates = [Estimate({"hter": hter}, WordPair([], []), {}) for hter in hters]
+        found.append(Ranking(group, [], "hter", estimates, [0] * len(texts), []))
     return found
 
 
@@ -152,8 +151,10 @@ def test_the_mix_weighs_each_feature_by_its_worth_and_gains_on_new_lines(name):
 
     def score(mix):
         new = rankings(2, (3, 3))
+        tables = [feature_table(r.candidates, [-hter for hter in r.qe_scores]) for r in new]
         picks = [
-            (r.candidates, best_first(r.candidates, mix.scores(r.candidates, r.qe_scores))[0]) for r in new
+            (r.candidates, best_first(mixed_scores(mix, table), r.tiers)[0])
+            for r, table in zip(new, tables, strict=True)
         ]
         return metric.score(sum(metric.statistics(group.texts, group.references)[i] for group, i in picks))
 
@@ -161,10 +162,15 @@ def test_the_mix_weighs_each_feature_by_its_worth_and_gains_on_new_lines(name):
         tune_mix(rankings(1, (3, 3)), "hter", metric, use)
         for use in (["quality", "model_score", "length"], ["quality"], ["model_score", "length"])
     )
-    assert (quality.quality, quality.model_score, control.quality, both.length) == (1, 0, 0, 0)
-    assert 0.003 < both.model_score / both.quality < 0.03
+    assert (
+        quality.weights["quality"],
+        quality.weights["model_score"],
+        control.weights["quality"],
+        both.weights["length"],
+    ) == (1, 0, 0, 0)
+    assert 0.003 < both.weights["model_score"] / both.weights["quality"] < 0.03
     assert score(both) > max(score(quality), score(control)) + 1
-    assert tune_mix(rankings(1, (0.1, 30)), "hter", metric).model_score < 0.0002
+    assert tune_mix(rankings(1, (0.1, 30)), "hter", metric).weights["model_score"] < 0.0002
 
 
 def test_a_tuned_mix_keeps_the_weights_and_needs_the_models_scores(tuned, corpus, tmp_path, capsys):

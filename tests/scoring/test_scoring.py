@@ -96,7 +96,7 @@ def test_an_open_file_with_a_byte_order_mark(model):
         ([SRC], ["\udce4"], None, "not decoded"),
         ([SRC], [MT], "en-zh", "trained on en-de, not en-zh"),
         ([SRC], [MT], "english", "not a language pair"),
-        ([SRC, "two cats"], ["две собаки", "две кошки"], None, "Cyrillic"),
+        ([f"{n} cats" for n in range(5)], [f"{n} кошки" for n in range(5)], None, "Cyrillic"),
     ],
     ids=range(8),
 )

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_qe import InputError
-from fairseq_qe.checks.subword_markers import untokenized
 from fairseq_qe.cli.main import main
-from fairseq_qe.text.segmenters import load_segmenter
+from fairseq_qe.text.detokenising import untokenized
+from fairseq_qe.text.segmenters import Segmenter, _load
 from fairseq_qe.text.tibetan.features import BEGIN, END, END_CLITIC, LABELS, MIDDLE, SINGLE, SINGLE_CLITIC
 from fairseq_qe.text.tibetan.training import label_line
 from support import lines, write
@@ -25,7 +25,7 @@ TEXT = st.lists(BLOCK | PIECES | st.characters(codec="utf-8"), max_size=30).map(
 @pytest.mark.parametrize("name", ["tibetan", "syllables"])
 @given(TEXT)
 def test_no_character_is_lost_or_changed_and_spaces_part_words(name, line):
-    words = load_segmenter(name, "bo")(line)
+    words = Segmenter(name, "bo")(line)
     assert "".join(words) == "".join(line.split())
     assert all(word and word in line and len(word.split()) == 1 for word in words)
 
@@ -33,7 +33,7 @@ def test_no_character_is_lost_or_changed_and_spaces_part_words(name, line):
 @pytest.mark.parametrize("name", ["tibetan", "syllables"])
 def test_every_code_point_of_the_block_survives(name):
     line = "".join(f"{sign}ཀ{sign}ས་{sign} " for sign in map(chr, range(0x0F00, 0x1000)))
-    assert "".join(load_segmenter(name, "bo")(line)) == line.replace(" ", "")
+    assert "".join(Segmenter(name, "bo")(line)) == line.replace(" ", "")
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ def test_every_code_point_of_the_block_survives(name):
     ],
 )
 def test_known_lines(name, line, words):
-    assert load_segmenter(name, "bo")(line) == words.split()
-    assert load_segmenter(name, "bo")(untokenized(words, name)) == words.split()
+    assert Segmenter(name, "bo")(line) == words.split()
+    assert Segmenter(name, "bo")(untokenized(words, name)) == words.split()
 
 
 def test_words_become_labels():
@@ -56,7 +56,10 @@ def test_words_become_labels():
 
 @given(st.integers(1, 4), st.integers(0, 999))
 def test_the_search_finds_the_best_legal_labels(size, seed):
-    segmenter, scores = load_segmenter("tibetan", "bo"), np.random.default_rng(seed).normal(0, 300, (size, 6))
+    segmenter, scores = (
+        _load(Segmenter("tibetan", "bo")),
+        np.random.default_rng(seed).normal(0, 300, (size, 6)),
+    )
 
     def total(labels):
         steps = pairwise([SINGLE, *labels, SINGLE])
@@ -96,7 +99,7 @@ def test_the_wrong_training_text_is_refused(tmp_path, capsys, rows, message):
 )
 def test_other_files_are_no_models(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
-        load_segmenter(f"tibetan:{write(tmp_path / 'model', [content])}", "bo")
+        Segmenter(f"tibetan:{write(tmp_path / 'model', [content])}", "bo")
 
 
 def test_workers_keep_the_lines_in_order(tmp_path):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from fairseq_qe.cli.main import main
 from fairseq_qe.io.lines import MAX_LINE_CHARS
-from fairseq_qe.text.segmenters import default_segmenter, load_segmenter, word_offsets
+from fairseq_qe.text.segmenters import Segmenter, default_segmenter, word_offsets
 
 PIECES = [
     "...",
@@ -29,7 +29,7 @@ TEXT = st.lists(st.sampled_from(PIECES) | st.text(st.characters(codec="utf-8"), 
 
 
 def segment(line, language):
-    return load_segmenter(default_segmenter(language), language)(line)
+    return Segmenter(default_segmenter(language), language)(line)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from fairseq_qe.corpus.prepared_folder import CorpusOptions, subword_file, write_subword_corpus
 from fairseq_qe.errors import InputError
 from fairseq_qe.text.languages import LanguagePair
-from fairseq_qe.tokens.codec import MAX_WORD_PIECES, DictionaryCodec
+from fairseq_qe.text.segmenters import Segmenter
+from fairseq_qe.tokens.codec import DictionaryCodec
+from fairseq_qe.tokens.long_words import encode_in_parts
 from fairseq_qe.tokens.subwords import CONTROL_SYMBOLS, SENTENCEPIECE, SUBWORD_NMT, SubwordModel, count_pieces
 
 AWKWARD = ["@@", "a@@", "@@a", "[SEP]", "😀", "\u200b", "▁", "</w>", *CONTROL_SYMBOLS]
@@ -64,16 +66,23 @@ def test_every_word_has_its_own_span(codec, words):
 
 
 @pytest.mark.parametrize("length", [1000, 100_000])
-@pytest.mark.parametrize("max_tokens", [1, 7, 512])
-def test_a_very_long_word_fits_the_model(codec, length, max_tokens):
-    small = DictionaryCodec(codec.subwords, codec.symbols, max_tokens)
-    ids, lengths = small.encode(["wo" * (length // 2)])
-    assert lengths == [len(ids)] == [min(max_tokens, MAX_WORD_PIECES)]
+@pytest.mark.parametrize("max_tokens", [2, 7, 512])
+def test_a_very_long_word_fits_the_model_in_parts(codec, length, max_tokens):
+    small, word = DictionaryCodec(codec.subwords, codec.symbols, max_tokens), "wo" * (length // 2)
+    texts, (ids, lengths), continuing = encode_in_parts([word], small)
+    assert "".join(texts) == word and continuing == list(range(1, len(texts)))
+    assert sum(lengths) == len(ids) and max(lengths) <= max_tokens
 
 
-def test_both_ends_of_a_long_word_are_read():
-    codec = DictionaryCodec(NO_MERGES, [*CONTROL_SYMBOLS, "a@@", "b@@", "c"], 4)
-    assert codec.encode(["a" + "b" * 5000 + "c"]).ids == [4, 5, 5, 6]
+def test_all_of_a_long_word_is_read():
+    codec = DictionaryCodec(NO_MERGES, [*CONTROL_SYMBOLS, "a@@", "b@@", "b", "x@@", "x", "c"], 4)
+    ids = encode_in_parts(["a" + "b" * 2500 + "x" + "b" * 2500 + "c"], codec).encoded.ids
+    assert "".join(codec.symbols[i][0] for i in ids) == "a" + "b" * 2500 + "x" + "b" * 2500 + "c"
+
+
+def test_a_dictionary_of_decomposed_text_reads_both_spellings():
+    codec = DictionaryCodec(NO_MERGES, [*CONTROL_SYMBOLS, "e@@", "\u0301"], 4)
+    assert codec.encode(["é"]).ids == codec.encode(["e\u0301"]).ids == [4, 5]
 
 
 def test_unknown_scripts_are_not_known(codec):
@@ -131,7 +140,13 @@ def test_a_wrong_file_is_named(tmp_path, name, content, cause):
 def test_a_corpus_is_filtered_for_training_only_and_matches_its_dictionary(tmp_path, scheme):
     (tmp_path / "raw.en").write_text("low <unk> lower\n\none two three four five\nlow @@\n")
     (tmp_path / "raw.de").write_text("tief tiefer\nleer\nlang\ntief\n")
-    options = CorpusOptions(LanguagePair("en", "de"), ("whitespace", "whitespace"), scheme, (20, 20), 4)
+    options = CorpusOptions(
+        LanguagePair("en", "de"),
+        [Segmenter("whitespace", "en"), Segmenter("whitespace", "zh")],
+        scheme,
+        (20, 20),
+        4,
+    )
     splits = {split: [str(tmp_path / "raw")] for split in ("train", "valid")}
     write_subword_corpus(splits, options, str(tmp_path), str(tmp_path))
 

@@ -45,7 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--any-language", action="store_true", help="keep lines in another script or language")
     add("--seed", type=options.whole_number, default=1, metavar="N", help="of the draw (default: 1)")
-    options.add_encoding(parser)
+    options.add_encodings(parser, "src", "mt")
+    options.add_guards(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -61,7 +62,8 @@ def run(args: argparse.Namespace) -> None:
     cleaner = Cleaner(
         PairFilter(langs, args.max_length, args.max_ratio, not args.any_language),
         [normaliser(language, args.lowercase, args.simplified) for language in langs],
-        args.encoding,
+        options.read_encodings(args),
+        args.guards,
     )
     given = {name: prefixes for name in _SETS if (prefixes := getattr(args, name))}
     drawn = {name: size for name in ("train", *_SETS) if (size := getattr(args, f"{name}_size"))}

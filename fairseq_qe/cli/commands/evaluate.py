@@ -4,14 +4,13 @@ import argparse
 import json
 
 from fairseq_qe.cli import options
-from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.gold import read_gold
 from fairseq_qe.evaluation.predictions import read_predictions
 from fairseq_qe.evaluation.results import evaluate
 from fairseq_qe.evaluation.significance import RESAMPLES, SEED
 from fairseq_qe.evaluation.table import format_results
 from fairseq_qe.formats.wmt_layout import data_files
-from fairseq_qe.io.lines import EncodingError
+from fairseq_qe.io.lines import check_standard_input
 from fairseq_qe.io.output import open_outputs
 
 
@@ -34,19 +33,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seed", type=options.whole_number, default=SEED, metavar="N", help="its seed (default: %(default)s)"
     )
     options.add_out(parser)
-    options.add_encoding(parser)
-    parser.add_argument("--pred-encoding", metavar="ENCODING", help="of the --pred files, if it differs")
+    options.add_encodings(parser, "pred", "src", "mt")
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.pred.count("-") > 1:
-        raise InputError("only one input can be standard input")
+    check_standard_input(args.pred)
+    encodings = options.read_encodings(args)
     with open_outputs([args.out], inputs=[*args.pred, *data_files(args.gold).values()]) as (out,):
-        try:
-            systems = [read_predictions(path, args.pred_encoding or args.encoding) for path in args.pred]
-        except EncodingError as error:
-            raise InputError(f"{error}, or with --pred-encoding if the gold files differ") from None
-        results = evaluate(systems, read_gold(args.gold, systems, args.encoding), args.resamples, args.seed)
+        systems = list(map(read_predictions, args.pred, encodings.of_each("pred", len(args.pred))))
+        results = evaluate(systems, read_gold(args.gold, systems, encodings), args.resamples, args.seed)
         names = [system.name for system in systems]
         if not args.json:
             print(format_results(names, results), file=out)

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
         from fairseq_qe.checkpoints.hub_export import export
         from fairseq_qe.checkpoints.slim_files import is_slim, slim_file
 
-    if args.generator if is_slim(args.out) else args.backbone:
+    if (args.generator and is_slim(args.out)) or (args.backbone and not is_slim(args.out)):
         raise InputError("--generator goes with a folder, and --backbone with --out NAME.safetensors")
     if is_slim(args.out):
         with open_outputs([args.out], inputs=[args.model]) as files:

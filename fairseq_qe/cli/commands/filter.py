@@ -5,21 +5,25 @@
 
 import argparse
 import logging
+from collections.abc import Sequence
 
-from tqdm import tqdm
-
+from fairseq_qe.checks.rules import LANGUAGE
 from fairseq_qe.cli import models, options
-from fairseq_qe.cli.pairs import Pairs, add_pairs
+from fairseq_qe.cli.runs import Run
+from fairseq_qe.cli.segments import SegmentFiles, add_segments
 from fairseq_qe.errors import InputError
-from fairseq_qe.io.output import open_outputs
-from fairseq_qe.labels.writer import prefixed
-from fairseq_qe.scoring.selection import best_share, past_threshold
+from fairseq_qe.formats.estimate import Estimate
+from fairseq_qe.formats.segment import Segment
+from fairseq_qe.io.chunks import peek
+from fairseq_qe.io.output import open_outputs, prefixed, write_row
+from fairseq_qe.outputs import OUTPUTS, SIDES, Scale
+from fairseq_qe.scoring.selection import best_share, merit, reaches
 
 logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_pairs(parser)
+    add_segments(parser)
     rule = parser.add_mutually_exclusive_group(required=True)
     rule.add_argument("--keep", type=options.share, metavar="SHARE", help="such as 0.8 or 80%%")
     rule.add_argument("--threshold", type=options.number, metavar="X", help="the highest hter, or lowest da")
@@ -33,29 +37,48 @@ def run(args: argparse.Namespace) -> None:
     models.check_model_options(args)
     if args.keep is not None and (args.num_shards or 1) > 1:
         raise InputError("--keep needs every line's score, and a shard has only its own; give a --threshold")
-    pairs = Pairs(args)
-    scorer = models.load_model(args)
-    by, langs = scorer.ensemble.score_name(args.by), scorer.reading(args.langs, args.tokenized).pair
-    if by == "hter" and not 0 <= (args.threshold or 0) <= 1:
-        raise InputError(f"--threshold {args.threshold:g}: hter runs from 0 to 1")
-    sides = langs if langs.source != langs.target else ("src", "mt")
-    targets = [args.out, *[args.rejected] * bool(args.rejected)]
-    paths = [path for name in targets for path in ([name] if pairs.table else prefixed(name, sides))]
-    with open_outputs(paths, inputs=[*pairs.files, *scorer.ensemble.files]) as files:
-        estimates = scorer.score_rows(pairs, args.langs, args.tokenized, [by], pairs.names, pairs.lines)
-        bar = tqdm(estimates, total=pairs.total, unit=" lines", disable=args.quiet or None)
-        scored = ((getattr(estimate, by), row[2:] or row) for row, estimate in bar)
-        if pairs.table and pairs.table.header and not args.shard_id:
-            for file in files:
-                file.write(pairs.table.header + "\n")
-        judged = (
-            past_threshold(scored, by, args.threshold)
-            if args.keep is None
-            else best_share(scored, by, args.keep)
+    given = SegmentFiles(args)
+    pipeline = models.load_pipeline(args, given.total, rules=True)
+    by = pipeline.ensemble.score_name(args.by)
+    if args.threshold is not None and OUTPUTS[by].scale is Scale.SHARE and not 0 <= args.threshold <= 1:
+        raise InputError(f"--threshold {args.threshold:g}: {by} runs from 0 to 1")
+    sides = SIDES if pipeline.pair.source == pipeline.pair.target else pipeline.pair
+    names = [args.out, args.rejected] if args.rejected else [args.out]
+    paths = names if given.table else [path for name in names for path in prefixed(name, sides)]
+
+    def judge(segment: Segment, estimate: Estimate) -> tuple[float, bool, Sequence[str]]:
+        """The line's merit, whether it is in another language, and what to write of it."""
+        cells = segment.texts if segment.row is None else [segment.row]
+        return (
+            merit(estimate, by, blank_is_worst=args.keep is not None),
+            estimate.has_finding(LANGUAGE),
+            cells,
         )
-        kept = total = 0
-        for keep, raw in judged:
-            kept, total = kept + keep, total + 1
-            for file, text in zip(files if keep else files[len(raw) :], raw, strict=False):
-                file.write(text + "\n")
-    logger.info(f"kept {kept:,} of {total:,} lines by {by}")
+
+    scoring = Run(args, given, pipeline, [by], True, judge, [args.keep is None])
+    kept = total = in_other_language = 0
+    with (
+        scoring.results(paths, twice=args.keep is not None) as chunks,
+        open_outputs(paths, scoring.inputs) as files,
+    ):
+        if args.keep is not None:
+            is_among_best = best_share((line[0] for chunk in chunks for line in chunk), args.keep)
+        _, chunks = peek(chunks, 1)  # A table from a pipe has its header only now.
+        if given.table and given.table.header and not args.shard_id:
+            write_row(files, [given.table.header] * len(files))
+        for chunk in chunks:
+            for line_merit, is_other_language, cells in chunk:
+                keep = (
+                    reaches(line_merit, by, args.threshold)
+                    if args.keep is None
+                    else bool(is_among_best[total])
+                )
+                if keep:
+                    write_row(files[: len(cells)], cells)
+                elif args.rejected:
+                    write_row(files[len(cells) :], cells)
+                kept, total, in_other_language = kept + keep, total + 1, in_other_language + is_other_language
+            for file in files:
+                file.flush()
+    others = f"; {in_other_language:,} are in another language" if in_other_language else ""
+    logger.info(f"kept {kept:,} of {total:,} lines by {by}{others}")

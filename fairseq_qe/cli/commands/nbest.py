@@ -8,17 +8,15 @@ import logging
 
 from tqdm import tqdm
 
-from fairseq_qe.checks.guards import ScriptCheck
+from fairseq_qe.checks.guards import Guards
 from fairseq_qe.cli import candidates, options
 from fairseq_qe.errors import InputError
-from fairseq_qe.formats.candidates import checked_head
-from fairseq_qe.io.output import open_outputs
+from fairseq_qe.io.output import open_outputs, write_row
 from fairseq_qe.io.workers import Workers
-from fairseq_qe.labels.nbest import ERRORS, SUFFIXES, Labeller
+from fairseq_qe.labels.nbest import ERRORS, Labeller
 from fairseq_qe.labels.post_edits import MAX_WORDS
-from fairseq_qe.labels.writer import prefixed
+from fairseq_qe.labels.writer import new_data_set
 from fairseq_qe.text.languages import LanguagePair
-from fairseq_qe.text.segmenters import check_segmenter, default_segmenter
 
 logger = logging.getLogger(__name__)
 
@@ -39,29 +37,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tokenized", action="store_true", help="the whitespace-separated tokens are the words")
     options.add_segmenters(parser, "by language")
     options.add_jobs(parser)
-    options.add_encoding(parser)
+    options.add_guards(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     langs = LanguagePair.parse(args.langs)
-    options.check_tokenized(args)
     if not args.ref:
         raise InputError("give the references to label against, as --ref")
-    segmenters = [
-        "whitespace" if args.tokenized else check_segmenter(name or default_segmenter(language))
-        for name, language in zip((args.src_segmenter, args.mt_segmenter), langs, strict=True)
-    ]
+    labeller = Labeller(options.read_segmenters(args, langs), args.error)
     given = candidates.read_candidates(args)
-    groups = checked_head(given.groups, given.names, ScriptCheck(langs, given.names, args.tokenized).checked)
+    groups = given.checked(Guards(langs, given.names, args.tokenized, enabled=args.guards))
     lines = sources = skipped = 0
-    with (
-        open_outputs(prefixed(args.out, SUFFIXES), inputs=given.files) as files,
-        Workers(args.jobs) as workers,
-    ):
-        labelled = Labeller(langs, segmenters, args.error).label(groups, args.copies, workers)
+    with open_outputs(new_data_set(args.out), inputs=given.files) as files, Workers(args.jobs) as workers:
+        labelled = labeller.label(groups, args.copies, workers)
         for rows in tqdm(labelled, total=given.total, unit=" lines", disable=None, leave=False):
-            for file, cells in zip(files, zip(*rows, strict=True), strict=False):
-                file.writelines(f"{cell}\n" for cell in cells)
-            lines, sources, skipped = lines + len(rows), sources + bool(rows), skipped + (not rows)
-    left_out = f"; left out {skipped:,} that are empty or over {MAX_WORDS} words" * bool(skipped)
+            for row in rows:
+                write_row(files, row)
+            lines += len(rows)
+            if rows:
+                sources += 1
+            else:
+                skipped += 1
+    left_out = f"; left out {skipped:,} that are empty or over {MAX_WORDS} words" if skipped else ""
     logger.info(f"wrote {lines:,} candidates of {sources:,} sources to {args.out}.*{left_out}")

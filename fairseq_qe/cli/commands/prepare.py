@@ -16,7 +16,7 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.formats.wmt_layout import text_files
 from fairseq_qe.io.output import new_folder
 from fairseq_qe.text.languages import LanguagePair
-from fairseq_qe.text.segmenters import default_segmenter
+from fairseq_qe.text.segmenters import choose_segmenters
 from fairseq_qe.tokens.subwords import SENTENCEPIECE, SUBWORD_NMT
 
 
@@ -44,24 +44,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-words", type=count, default=250, metavar="N", help="drops longer training pairs (default: 250)"
     )
     options.add_segmenters(parser, "by language")
-    options.add_encoding(parser)
+    options.add_encodings(parser, "src", "mt")
+    options.add_guards(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    langs = LanguagePair.parse(args.langs)
+    langs = LanguagePair.parse(args.langs).with_underscores()  # fairseq joins the codes with a hyphen.
     if langs.source == langs.target:
         raise InputError(f"-l {langs}: the two sides need different codes, as they name the files")
     corpus = CorpusOptions(
         langs=langs,
-        segmenters=(
-            args.src_segmenter or default_segmenter(langs.source),
-            args.mt_segmenter or default_segmenter(langs.target),
-        ),
+        segmenters=choose_segmenters(langs, (args.src_segmenter, args.mt_segmenter)),
         scheme=args.subwords,
         sizes=(args.src_merges, args.mt_merges),
         max_words=args.max_words,
         min_count=args.min_count,
-        encoding=args.encoding,
+        encodings=options.read_encodings(args),
+        guards=args.guards,
         vocabulary_files=[text_files(prefix) for prefix in args.qe_train],
     )
     splits = {name: getattr(args, name) for name in ("train", "valid", "test") if getattr(args, name)}

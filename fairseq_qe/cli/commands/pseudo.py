@@ -6,10 +6,9 @@ import logging
 from fairseq_qe.cli import options
 from fairseq_qe.errors import InputError
 from fairseq_qe.pseudo.gross import GROSS_ERRORS
-from fairseq_qe.pseudo.pipeline import Settings, write_pseudo
+from fairseq_qe.pseudo.pipeline import PseudoOptions, write_pseudo
 from fairseq_qe.pseudo.profile import profile_table
 from fairseq_qe.text.languages import LanguagePair
-from fairseq_qe.text.segmenters import check_segmenter, default_segmenter
 
 logger = logging.getLogger(__name__)
 
@@ -45,23 +44,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_segmenters(parser, "by language")
     options.add_shards(parser)
     options.add_device(parser)
-    options.add_encoding(parser)
+    options.add_encodings(parser, "src", "pe", "mt")
+    options.add_guards(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if args.mode == "imitate" and not args.like:
         raise InputError("name the real set to imitate with --like PREFIX, or give --mode argmax")
-    options.check_tokenized(args)
-    langs, given = LanguagePair.parse(args.langs), (args.src_segmenter, args.mt_segmenter)
-    segmenters = [
-        "whitespace" if args.tokenized else check_segmenter(name or default_segmenter(language))
-        for name, language in zip(given, langs, strict=True)
-    ]
-    settings = Settings(
+    langs = LanguagePair.parse(args.langs)
+    settings = PseudoOptions(
         langs=langs,
         files=[args.src, args.pe, *([args.mt] if args.mt else [])],
-        segmenters=segmenters,
-        encoding=args.encoding,
+        segmenters=options.read_segmenters(args, langs),
+        encodings=options.read_encodings(args),
+        guards=args.guards,
         generator=args.generator,
         device=args.device,
         like=args.like,

@@ -10,6 +10,7 @@ from fairseq_qe.cli import candidates, models, options
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.table import format_choices
 from fairseq_qe.evaluation.translation import METRICS, Comparison, Metric
+from fairseq_qe.io.bursts import in_bursts
 from fairseq_qe.io.output import open_outputs
 
 
@@ -30,22 +31,31 @@ def run(args: argparse.Namespace) -> None:
     if args.report and not args.ref:
         raise InputError("--report needs references, as --ref")
     given = candidates.read_candidates(args)
-    reranker = models.load_model(args).reranker(args.langs, args.tokenized, args.by)
-    language = reranker.reading.pair.target
-    comparisons = {
-        name: Comparison(Metric(name, language, args.bleu_tokenizer)) for name in METRICS if args.ref
-    }
+    pipeline = models.load_pipeline(args, given.total, rules=True)
+    from fairseq_qe.scoring.rerank.reranker import (
+        Reranker,  # It loads torch, so the options are checked first.
+    )
+
+    reranker, guards = Reranker(pipeline, args.by), pipeline.guards(given.names)
+    metrics = [Metric(name, pipeline.pair.target, args.bleu_tokenizer) for name in METRICS if args.ref]
+    comparisons = {metric.name: Comparison(metric) for metric in metrics}
     paths = {name: path for name in ("out", "qe_out", "report") if (path := getattr(args, name)) is not None}
-    with open_outputs(list(paths.values()), inputs=[*given.files, *reranker.ensemble.files]) as opened:
+    with (
+        open_outputs(list(paths.values()), inputs=[*given.files, *pipeline.ensemble.files]) as opened,
+        tqdm(total=given.total, unit=" lines", disable=args.quiet or None) as bar,
+    ):
         files, lines = dict(zip(paths, opened, strict=True)), 0
-        rankings = reranker.rank(reranker.checked(given.groups, given.names))
-        for ranking in tqdm(rankings, total=given.total, unit=" lines", disable=args.quiet or None):
-            files["out"].write(ranking.best + "\n")
-            if "qe_out" in files:
-                files["qe_out"].write(ranking.to_json(lines) + "\n")
-            for comparison in comparisons.values():
-                comparison.add(ranking.candidates.texts, ranking.candidates.references, ranking.order[0])
-            lines += 1
+        for burst in in_bursts(given.groups, from_pipe=given.total is None):
+            groups = guards.checked_candidates(burst, given.systems) if lines == 0 else burst
+            for ranking in reranker.rank(groups):
+                files["out"].write(ranking.best + "\n")
+                if "qe_out" in files:
+                    files["qe_out"].write(ranking.to_json(lines) + "\n")
+                for comparison in comparisons.values():
+                    comparison.add(ranking.candidates.texts, ranking.candidates.references, ranking.order[0])
+                lines += 1
+                bar.update()
+            files["out"].flush()
         results = {name: comparison.result() for name, comparison in comparisons.items() if lines}
         if "report" in files:
             files["report"].write(json.dumps(results, indent=2) + "\n")

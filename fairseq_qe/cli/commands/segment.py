@@ -4,12 +4,14 @@ import argparse
 from functools import partial
 
 from fairseq_qe.cli import options
-from fairseq_qe.io.lines import read_lines
+from fairseq_qe.io.bursts import in_bursts
+from fairseq_qe.io.chunks import in_chunks
+from fairseq_qe.io.lines import can_reread, read_lines
 from fairseq_qe.io.output import open_outputs
-from fairseq_qe.io.workers import Workers, in_chunks
+from fairseq_qe.io.workers import Workers
 from fairseq_qe.text.languages import check_language
 from fairseq_qe.text.normalisation import normaliser
-from fairseq_qe.text.segmenters import SEGMENTER_NAMES, default_segmenter, load_segmenter
+from fairseq_qe.text.segmenters import SEGMENTER_NAMES, Segmenter, default_segmenter
 
 _CHUNK_LINES, _CHUNKS_ALONE = 200, 10
 
@@ -21,20 +23,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--normalise", action="store_true", help="first spell the text as clean does")
     options.add_jobs(parser)
     options.add_out(parser)
-    options.add_encoding(parser)
+    options.add_encodings(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     language = check_language(args.lang)
-    name = args.segmenter or default_segmenter(language)
-    load_segmenter(name, language)
-    cut = partial(_cut, name, language, args.normalise)
-    chunks = in_chunks(read_lines(args.file, args.encoding), _CHUNK_LINES)
+    cut = partial(_cut, Segmenter(args.segmenter or default_segmenter(language), language), args.normalise)
+    lines = read_lines(args.file, options.read_encodings(args).of())
     with open_outputs([args.out], inputs=[args.file]) as (out,), Workers(args.jobs) as workers:
-        out.writelines(workers.map(cut, chunks, _CHUNKS_ALONE))
+        for burst in in_bursts(lines, from_pipe=not can_reread([args.file])):
+            out.writelines(workers.map(cut, in_chunks(burst, _CHUNK_LINES), _CHUNKS_ALONE))
+            out.flush()
 
 
-def _cut(name: str, language: str, normalise: bool, lines: list[str]) -> str:
-    segment = load_segmenter(name, language)
-    spelled = map(normaliser(language), lines) if normalise else lines
-    return "".join(" ".join(segment(line)) + "\n" for line in spelled)
+def _cut(segmenter: Segmenter, normalise: bool, lines: list[str]) -> str:
+    if normalise:
+        lines = list(map(normaliser(segmenter.language), lines))
+    return "".join(" ".join(segmenter(line)) + "\n" for line in lines)

@@ -5,7 +5,9 @@ import argparse
 from tqdm import tqdm
 
 from fairseq_qe.cli import options
+from fairseq_qe.formats.generate_logs import format_log
 from fairseq_qe.imports import logging_left_alone
+from fairseq_qe.io.bursts import in_bursts
 from fairseq_qe.io.lines import count_aligned, display_name, read_lines
 from fairseq_qe.io.output import open_outputs
 from fairseq_qe.text.normalisation import normaliser
@@ -26,21 +28,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--src-segmenter", metavar="NAME", help="default: the one that prepare used")
     options.add_device(parser)
     options.add_out(parser)
-    options.add_encoding(parser)
+    options.add_encodings(parser)
+    options.add_guards(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    total = count_aligned([args.src], args.encoding)
-    with open_outputs([args.out, *[args.log] * bool(args.log)], [args.src, *args.model]) as (out, *logs):
+    name, encoding = display_name(args.src), options.read_encodings(args).of()
+    total = count_aligned([args.src], [encoding])
+    paths = [args.out, args.log] if args.log else [args.out]
+    with open_outputs(paths, [args.src, *args.model]) as (out, *logs):
         with logging_left_alone():
             from fairseq_qe.plugin.translation.translator import Translator
 
         translator = Translator(args.model, args.data, args.src_segmenter, args.device)
-        lines = read_lines(args.src, args.encoding)
+        lines = read_lines(args.src, encoding)
         if not args.as_is:
             lines = map(normaliser(translator.langs.source, args.lowercase, args.simplified), lines)
-        beams = translator.translate(lines, display_name(args.src), args.beam, args.lenpen)
-        for index, beam in enumerate(tqdm(beams, total=total, unit=" lines", disable=None, leave=False)):
-            out.write(beam.texts[0] + "\n")
-            for log in logs:
-                log.write(beam.to_log(index))
+        done = 0
+        with tqdm(total=total, unit=" lines", disable=None, leave=False) as bar:
+            for burst in in_bursts(enumerate(lines, 1), from_pipe=total is None):
+                numbered = translator.checked(burst, name, args.guards) if done == 0 else burst
+                for beam in translator.translate(numbered, name, args.beam, args.lenpen):
+                    out.write(beam.texts[0] + "\n")
+                    for log in logs:
+                        log.write(format_log(done, beam))
+                    done += 1
+                    bar.update()
+                out.flush()

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from fairseq_qe.network.encoders.adapters import linear_of
 from fairseq_qe.network.encoders.packed import Packing
@@ -18,13 +19,13 @@ _ROBERTAS = ("camembert", "roberta", "xlm-roberta")
 
 
 def is_plain_bert(settings: Mapping[str, Any]) -> bool:
-    """``settings`` are a whole ``config.json``."""
+    """Whether :class:`PackedBert` can run the model that has this ``config.json``."""
     in_family = settings["model_type"] in ("bert", "electra", *_ROBERTAS)
     return in_family and settings["hidden_act"] == "gelu" and not settings.get("is_decoder")
 
 
 class PackedBert(nn.Module):
-    """It waits for its weights to be loaded."""
+    """A BERT whose weights are left empty, to be loaded from a file."""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__()
@@ -88,9 +89,9 @@ class _Layer(nn.Module):
         super().__init__()
         width, inner, self.heads = config.hidden_size, config.intermediate_size, config.num_attention_heads
         inputs = nn.ModuleDict({name: _linear(width, width) for name in ("query", "key", "value")})
-        self.attention: Any = nn.ModuleDict({"self": inputs, "output": _Output(config, width)})
+        self.attention: Any = nn.ModuleDict({"self": inputs, "output": _Residual(config, width)})
         self.intermediate: Any = nn.ModuleDict({"dense": _linear(width, inner)})
-        self.output = _Output(config, inner)
+        self.output = _Residual(config, inner)
 
     def forward(self, x: Tensor, packing: Packing) -> Tensor:
         products = [
@@ -99,10 +100,10 @@ class _Layer(nn.Module):
         ]
         query, key, value = (part for product in products for part in product.unbind(1))
         x = self.attention.output(packing.attend(query, key, value).flatten(1), x)
-        return self.output(torch.ops.aten.gelu_(self.intermediate.dense(x)), x)
+        return self.output(functional.gelu(self.intermediate.dense(x)), x)
 
 
-class _Output(nn.Module):
+class _Residual(nn.Module):
     def __init__(self, config: Any, inner: int) -> None:
         super().__init__()
         self.dense = _linear(inner, config.hidden_size)

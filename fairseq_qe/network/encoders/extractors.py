@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from fairseq_qe.network.encoders.hub_encoder import HubEncoder
-from fairseq_qe.network.interface import Extractor, Features, Side, Windows
+from fairseq_qe.network.interface import Extractor, Features, SideBatch, Windows
 from fairseq_qe.tokens.codec import Codec
 
 
@@ -45,7 +45,7 @@ class SeparateExtractor(Extractor):
         )
 
 
-def _stretch(states: Tensor, starts: Tensor, side: Side) -> Tensor:
+def _stretch(states: Tensor, starts: Tensor, side: SideBatch) -> Tensor:
     """The T + 2 places of ``side``, which begin at ``starts`` in each row of ``states``."""
     rows, size = states.shape[:2]
     places = starts[:, None] + torch.arange(side["tokens"].size(1) + 2, device=states.device)

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Callable
 
-from fairseq_qe.checkpoints.hub_files import EncoderFiles, build_model, max_positions, parse_config
 from fairseq_qe.network.encoders.adapters import add_adapters
 from fairseq_qe.network.encoders.bert import PackedBert, is_plain_bert
 from fairseq_qe.network.encoders.extractors import CrossExtractor, SeparateExtractor
 from fairseq_qe.network.encoders.hub_encoder import Frame, HubEncoder
+from fairseq_qe.network.encoders.hub_models import EncoderFiles, build_model, max_positions, parse_config
 from fairseq_qe.network.estimators.linear import LinearEstimator
 from fairseq_qe.network.interface import Extractor
 from fairseq_qe.network.spec import ModelSpec

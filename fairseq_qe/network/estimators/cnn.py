@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fairseq_qe.formats.wmt_layout import SCORES
 from fairseq_qe.network.dropout import Dropout
-from fairseq_qe.network.heads import words_per_row
+from fairseq_qe.network.heads import squash_shares, words_per_row
 from fairseq_qe.network.interface import Estimator, Features, Windows, pool_words
 from fairseq_qe.network.sequences import length_mask
+from fairseq_qe.outputs import OUTPUTS, Level
 
 _WINDOWS = (2, 3, 4)
 
@@ -43,7 +43,8 @@ class CNNEstimator(Estimator):
         super().__init__()
         self.mt_widths, self.dropout = list(mt_widths), Dropout(dropout)
         self.towers = nn.ModuleList(_Tower(width, filters, size) for width in mt_widths for size in _WINDOWS)
-        widths = {name: src_width if name == "src" else filters * len(self.towers) for name in outputs}
+        mt_width = filters * len(self.towers)
+        widths = {name: src_width if OUTPUTS[name].side == "src" else mt_width for name in outputs}
         self.heads = nn.ModuleDict({name: nn.Linear(width, 1) for name, width in widths.items()})
 
     def forward(self, features: Features, windows: Windows) -> dict[str, Tensor]:
@@ -56,13 +57,12 @@ class CNNEstimator(Estimator):
         local, sentence = (self.dropout(torch.cat(parts, dim=1)) for parts in zip(*found, strict=True))
         outputs = {}
         for name, head in self.heads.items():
-            if name in SCORES:
+            if OUTPUTS[name].level is Level.LINE:
                 logits = head(sentence)
-            elif name == "src":
+            elif OUTPUTS[name].side == "src":
                 logits = pool_words(head(self.dropout(features.src)), windows["src"])
             else:
-                logits = head(local.transpose(1, 2))[
-                    mask if name == "gaps" else length_mask(words, mask.size(1))
-                ]
+                places = mask if OUTPUTS[name].level is Level.GAP else length_mask(words, mask.size(1))
+                logits = head(local.transpose(1, 2))[places]
             outputs[name] = logits.squeeze(-1).float()
-        return {name: x.sigmoid() if name == "hter" else x for name, x in outputs.items()}
+        return squash_shares(outputs)

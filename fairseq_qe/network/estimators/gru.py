@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from fairseq_qe.formats.wmt_layout import SCORES
 from fairseq_qe.network.attention import attend
 from fairseq_qe.network.estimators.bigru import BiGRU
-from fairseq_qe.network.heads import apply_heads, mean_state
+from fairseq_qe.network.heads import apply_heads, build_heads, mean_state, squash_shares
 from fairseq_qe.network.interface import Estimator, Features, Windows
 from fairseq_qe.network.sequences import length_mask
+from fairseq_qe.outputs import OUTPUTS, is_score
 
 POOLINGS = ("mean", "ends")
 
@@ -45,10 +45,12 @@ class GRUEstimator(Estimator):
         super().__init__()
         self.pooling = pooling
         self.gru = BiGRU(mt_width, width, layers, dropout)
-        reads_source = "src" in outputs or (pooling == "mean" and not set(SCORES).isdisjoint(outputs))
+        tags_source = any(OUTPUTS[name].side == "src" for name in outputs)
+        reads_source = tags_source or (pooling == "mean" and any(map(is_score, outputs)))
         self.source = _SourceReader(src_width, width, dropout) if reads_source else None
-        states_read = dict.fromkeys(SCORES, 2 if pooling == "mean" else 1) | {"mt": 1, "gaps": 2, "src": 1}
-        self.heads = nn.ModuleDict({name: nn.Linear(states_read[name] * 2 * width, 1) for name in outputs})
+        state_width = 2 * width  # Both directions.
+        sentence_width = 2 * state_width if pooling == "mean" else state_width
+        self.heads = build_heads(outputs, sentence_width, state_width, state_width)
 
     def forward(self, features: Features, windows: Windows) -> dict[str, Tensor]:
         src_lengths, mt_lengths = windows["src"]["lengths"] + 2, windows["mt"]["lengths"] + 2
@@ -59,7 +61,7 @@ class GRUEstimator(Estimator):
         else:
             sentence = _ends(mt, mt_lengths)
         logits = apply_heads(self.heads, Features(src, mt), sentence, windows)
-        return {name: x.sigmoid() if name == "hter" else x for name, x in logits.items()}
+        return squash_shares(logits)
 
 
 def _ends(states: Tensor, lengths: Tensor) -> Tensor:

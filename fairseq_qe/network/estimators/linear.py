@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 import torch
 from torch import Tensor, nn
 
-from fairseq_qe.formats.wmt_layout import SCORES, TAGS
 from fairseq_qe.network.dropout import Dropout
 from fairseq_qe.network.estimators.word_priors import WordPriors
-from fairseq_qe.network.heads import apply_heads, mean_state, tag_rows
-from fairseq_qe.network.interface import Estimator, Features, Labelled, Windows
+from fairseq_qe.network.heads import apply_heads, build_heads, mean_state, squash_shares, tag_rows
+from fairseq_qe.network.interface import Estimator, Features, LabelledBatch, Windows
+from fairseq_qe.outputs import DA, HTER, MT_WORDS, is_score
 
+# How much HTER's log-odds rise for each unit by which DA is under ``gross_da``.
 _GROSS_SLOPE = 1.2
 
 
@@ -39,23 +40,20 @@ class LinearEstimator(Estimator):
     ) -> None:
         super().__init__()
         self.difference, self.dropout = difference, Dropout(dropout)
-        self._gross_da = gross_da if set(SCORES) <= set(outputs) else None
-        scores, tags = ([name for name in outputs if name in kind] for kind in (SCORES, TAGS))
+        self._gross_da = gross_da if {HTER.name, DA.name} <= set(outputs) else None
+        scores = [name for name in outputs if is_score(name)]
+        tags = [name for name in outputs if not is_score(name)]
         projects = scores and src_width != mt_width
         self.projection = nn.Linear(src_width, mt_width) if projects else nn.Identity()
-        widths = dict.fromkeys(SCORES, (2 + difference) * mt_width)
-        widths |= {"mt": mt_width, "gaps": 2 * mt_width, "src": src_width}
-        self.heads = nn.ModuleDict({name: nn.Linear(widths[name], 1) for name in outputs})
+        self.heads = build_heads(outputs, (3 if difference else 2) * mt_width, src_width, mt_width)
         for parameter in self.heads.parameters():
             nn.init.zeros_(parameter)
         self.priors = WordPriors(outputs if word_priors else [])
         self._links = [(score, tag) for score in scores for tag in tags if from_tags]
-        self.links = nn.ParameterDict(
-            {
-                f"{score}_{tag}": torch.full((1,), float((score, tag) == ("hter", "mt")))
-                for score, tag in self._links
-            }
-        )
+        self.links = nn.ParameterDict()
+        for score, tag in sorted(self._links, key="_".join):
+            start = 1.0 if (score, tag) == (HTER.name, MT_WORDS.name) else 0.0
+            self.links[f"{score}_{tag}"] = torch.full((1,), start)
 
     def forward(self, features: Features, windows: Windows) -> dict[str, Tensor]:
         src, mt = (self.dropout(states) for states in features)
@@ -68,9 +66,9 @@ class LinearEstimator(Estimator):
             bad, ok = (zeros.index_add(0, rows, (sign * logits[tag]).sigmoid()) for sign in (1, -1))
             logits[score] = logits[score] + self.links[f"{score}_{tag}"] * ((bad + 0.5) / (ok + 0.5)).log()
         if self._gross_da is not None and not self.training:
-            logits["hter"] = logits["hter"] + _GROSS_SLOPE * (self._gross_da - logits["da"]).relu()
-        logits |= self.priors(logits, windows)
-        return {name: x.sigmoid() if name == "hter" else x for name, x in logits.items()}
+            logits[HTER.name] = logits[HTER.name] + _GROSS_SLOPE * (self._gross_da - logits[DA.name]).relu()
+        logits = self.priors(logits, windows)
+        return squash_shares(logits)
 
-    def survey(self, batches: Iterable[Labelled]) -> None:
+    def survey(self, batches: Iterable[LabelledBatch]) -> None:
         self.priors.count(batches)

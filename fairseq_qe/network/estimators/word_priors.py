@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from fairseq_qe.network.interface import Labelled, Windows
+from fairseq_qe.network.interface import LabelledBatch, Windows
+from fairseq_qe.outputs import OUTPUTS, Level
 
 _BUCKETS = 1 << 18
 # A prime below 2^31, and a multiplier that scatters small numbers. Stored counts depend on both.
@@ -26,23 +27,30 @@ class WordPriors(nn.Module):
 
     def __init__(self, outputs: Sequence[str]) -> None:
         super().__init__()
-        self.names = [name for name in outputs if name in ("mt", "src")]
+        self.names = [name for name in outputs if OUTPUTS[name].level is Level.WORD]
         for name in self.names:
             self.register_buffer(name, torch.zeros(_BUCKETS))
 
     def forward(self, logits: Mapping[str, Tensor], windows: Windows) -> dict[str, Tensor]:
-        """Those of the logits that it changes."""
-        return {
-            name: _NETWORK * logits[name] + self.get_buffer(name)[_hashes(name, windows)].float()
-            for name in self.names
-            if not self.training
-        }
+        """Return all the logits, with those of the words blended with their priors outside training."""
+        blended = dict(logits)
+        if not self.training:
+            for name in self.names:
+                blended[name] = (
+                    _NETWORK * logits[name] + self.get_buffer(name)[_hashes(name, windows)].float()
+                )
+        return blended
 
-    def count(self, batches: Iterable[Labelled]) -> None:
+    def count(self, batches: Iterable[LabelledBatch]) -> None:
+        """Set each word's prior from the tags of the whole training set."""
+        if not self.names:
+            return
         counts = {name: torch.zeros(2, _BUCKETS, dtype=torch.float64) for name in self.names}
-        for batch, labels in batches if counts else ():
+        for batch, labels in batches:
             for name, table in counts.items():
                 tags = torch.stack([labels[name], 1 - labels[name]]).nan_to_num()
+                if batch["long_words"]:
+                    tags = tags[:, batch["long_words"][OUTPUTS[name].side]]
                 table.index_add_(1, torch.cat([_hashes(name, part) for part in batch["parts"]]), tags)
         for name, table in counts.items():
             totals = table.sum(dim=1, keepdim=True) + 1
@@ -52,7 +60,8 @@ class WordPriors(nn.Module):
 
 
 def _hashes(name: str, windows: Windows) -> Tensor:
-    side = windows["mt"] if name == "mt" else windows["src"]
+    """The bucket of each word that the output tags."""
+    side = windows[OUTPUTS[name].side]
     tokens = nn.functional.pad(side["tokens"], (1, 1)).flatten()[side["token_places"]]
     scattered = (tokens * _SCATTER % _PRIME).square() % _PRIME
     return torch.zeros_like(side["word_lengths"]).index_add(0, side["token_words"], scattered) % _BUCKETS

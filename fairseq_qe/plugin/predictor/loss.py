@@ -33,10 +33,10 @@ class PredictorLoss(FairseqCriterion):
         log: dict[str, Any] = {"ntokens": count, "nsentences": len(target), "sample_size": count}
         losses = []
         with cpu_bf16_autocast(self.task.cfg.cpu_bf16 and self.training, target):
-            for reading in model(sample["net_input"]["src_tokens"], target[:, :-1], lengths):
-                real = reading.targets != self.padding_idx
-                loss, log[f"{reading.direction}_nll_loss"] = linear_cross_entropy(
-                    reading.states[real], reading.output_matrix, reading.targets[real], self.label_smoothing
+            for decoded in model(sample["net_input"]["src_tokens"], target[:, :-1], lengths):
+                real = decoded.targets != self.padding_idx
+                loss, log[f"{decoded.direction}_nll_loss"] = linear_cross_entropy(
+                    decoded.states[real], decoded.output_matrix, decoded.targets[real], self.label_smoothing
                 )
                 losses.append(loss)
         loss = sum(losses[1:], losses[0]) / len(losses)

@@ -14,7 +14,7 @@ from fairseq_qe.plugin.predictor.prefix_tree import prefix_trees
 from fairseq_qe.plugin.translation.transformer_layers import speed_up
 
 
-class Reading(NamedTuple):
+class DecoderPass(NamedTuple):
     """One direction's pass over a batch of translations, in its own reading order.
 
     Attributes:
@@ -62,7 +62,7 @@ class Predictor(FairseqEncoderDecoderModel):
 
     def forward(
         self, src_tokens: Tensor, tokens: Tensor, lengths: Tensor, source_index: Tensor | None = None
-    ) -> list[Reading]:
+    ) -> list[DecoderPass]:
         """Read translations in each direction.
 
         Args:
@@ -75,7 +75,7 @@ class Predictor(FairseqEncoderDecoderModel):
 
     def _read(
         self, src_tokens: Tensor, tokens: Tensor, lengths: Tensor, source_index: Tensor | None
-    ) -> Iterator[Reading]:
+    ) -> Iterator[DecoderPass]:
         eos, pad = self.decoder.dictionary.eos(), self.decoder.dictionary.pad()
         encoders = (self.encoder, self.r2l_encoder)
         for direction, encoder, decoder in zip(("l2r", "r2l"), encoders, self.decoders(), strict=False):
@@ -87,7 +87,9 @@ class Predictor(FairseqEncoderDecoderModel):
             inputs = torch.where(targets == pad, pad, targets.roll(1, dims=1))
             inputs[:, 0] = eos
             states, shared = self._decode(reader, decoder, inputs, encoded, source_index)
-            yield Reading(direction, states, targets, decoder.output_projection.weight, source_states, shared)
+            yield DecoderPass(
+                direction, states, targets, decoder.output_projection.weight, source_states, shared
+            )
 
     def _decode(
         self, encoder: Any, decoder: Any, inputs: Tensor, encoded: dict[str, Any], source_index: Tensor | None

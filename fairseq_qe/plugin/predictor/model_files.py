@@ -19,7 +19,7 @@ from fairseq_qe.plugin.translation.model_files import (
     read_symbols,
     shape_of,
 )
-from fairseq_qe.text.languages import LanguagePair, base_language
+from fairseq_qe.text.languages import LanguagePair, base_language, names_a_language
 from fairseq_qe.tokens.codec import DictionaryCodec
 from fairseq_qe.tokens.subwords import SubwordModel
 
@@ -34,9 +34,14 @@ def read_predictor(args: Namespace, pair: LanguagePair) -> tuple[dict[str, Any],
     if kind not in (None, "predictor"):
         raise InputError(f"{args.predictor}: a QE model, not a predictor; use --finetune-from-model")
     shape = shape_of(checkpoint, args.predictor)
-    langs = own_state(checkpoint).get("langs") or _languages(task, args.predictor_data) or pair
-    # Longer codes may be anything, such as src and tgt.
-    if any(len(a) == 2 and a != b for a, b in zip(map(base_language, langs), pair.base(), strict=True)):
+    langs = (
+        own_state(checkpoint).get("langs") or _languages(task, args.predictor_data) or pair.with_underscores()
+    )
+    # Its codes may be anything, such as src and tgt.
+    if any(
+        names_a_language(own) and base_language(own) != wanted
+        for own, wanted in zip(langs, pair.base(), strict=True)
+    ):
         raise InputError(f"{args.predictor}: translates {'-'.join(langs)}, but --langs is {pair}")
 
     description: dict[str, Any] = {"shapes": [shape], "share_encoder": False}
@@ -44,7 +49,7 @@ def read_predictor(args: Namespace, pair: LanguagePair) -> tuple[dict[str, Any],
     if kind == "predictor":
         if args.r2l_predictor:
             raise InputError("--r2l-predictor goes with a translation model; qe_predictor trains its own")
-        description["shapes"] *= 1 if task["l2r_only"] else 2
+        description["shapes"] = [shape] if task["l2r_only"] else [shape, shape]
         description["share_encoder"] = task["share_encoder"]
         return description, load_weights(build_predictor(description), checkpoint, args.predictor)
     weights = load_weights(_translation_model(description, 0), checkpoint, args.predictor)
@@ -61,7 +66,7 @@ def read_l2r_predictor(args: Namespace, pair: LanguagePair) -> tuple[dict[str, A
     checkpoint = read_checkpoint(args.predictor)
     state = own_state(checkpoint)
     if description := state.get("network", {}).get("predictor"):
-        if pair.base() not in (LanguagePair.parse(name).base() for name in state["segmenters"]):
+        if not pair.closest(state["segmenters"]):
             raise InputError(f"{args.predictor}: was trained on {', '.join(state['segmenters'])}, not {pair}")
         parts = (name.partition(".predictor.") for name in checkpoint["model"])
         weights = {rest: checkpoint["model"][start + middle + rest] for start, middle, rest in parts if rest}

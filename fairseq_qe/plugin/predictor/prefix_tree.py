@@ -1,4 +1,4 @@
-"""Reading once what a source's translations begin with alike. In a beam, that is most of their tokens.
+"""DecoderPass once what a source's translations begin with alike. In a beam, that is most of their tokens.
 
 A decoder's state depends only on the source and the tokens so far. So each source's translations are merged
 into a tree, and its nodes are read as one row, in which each attends to its ancestors alone.

@@ -8,9 +8,9 @@ import torch
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
 from torch import Tensor, nn
 
-from fairseq_qe.checkpoints.hub_files import PRETRAINING, Vocabulary, build_model, parse_config
 from fairseq_qe.errors import InputError
 from fairseq_qe.network.encoders.hub_encoder import run_encoder
+from fairseq_qe.network.encoders.hub_models import PRETRAINING, Vocabulary, build_model, parse_config
 from fairseq_qe.network.encoders.packed import Packing
 from fairseq_qe.plugin.compat.options import set_defaults
 

@@ -12,10 +12,11 @@ from fairseq.tasks import register_task
 from omegaconf import II
 
 from fairseq_qe.checkpoints import hub_files
-from fairseq_qe.checkpoints.hub_files import Vocabulary
 from fairseq_qe.checkpoints.pretrained_files import ALBERT
 from fairseq_qe.corpus.prepared_folder import subword_file
 from fairseq_qe.errors import InputError
+from fairseq_qe.network.encoders import hub_models
+from fairseq_qe.network.encoders.hub_models import Vocabulary
 from fairseq_qe.plugin.pretraining.albert import Albert, albert_config
 from fairseq_qe.plugin.pretraining.documents import CONTROL_TOKENS, DocumentDataset, Masking
 from fairseq_qe.plugin.pretraining.task import PretrainingConfig, PretrainingTask
@@ -50,10 +51,10 @@ class AlbertTask(PretrainingTask):
             raise InputError(f"--mask-prob {cfg.mask_prob}: expected a share, such as 0.15")
         if not self.resume_network(args, from_checkpoint):
             vocabulary = self._vocabulary()
-            config = hub_files.config_text(albert_config(args, vocabulary, cfg.max_length))
+            config = hub_models.config_text(albert_config(args, vocabulary, cfg.max_length))
             self.network = {"config": config, "vocabulary": vocabulary}
         model = Albert(self.network["config"], args.dropout)
-        self.room = min(cfg.max_length, hub_files.max_positions(model.network)) - CONTROL_TOKENS
+        self.room = min(cfg.max_length, hub_models.max_positions(model.network)) - CONTROL_TOKENS
         return model
 
     def _vocabulary(self) -> Vocabulary:
@@ -78,7 +79,7 @@ class AlbertTask(PretrainingTask):
             ordinary=np.setdiff1d(np.arange(codec.tokenizer.get_vocab_size()), list(codec.control_ids)),
         )
         word_ids = lru_cache(maxsize=1 << 18)(partial(codec.word_ids, spaced=True))
-        lines = self.lines(split, [codec.knows] * 2)
+        lines = self.lines(split, codec.knows)
         data = DocumentDataset(lines, word_ids, self.room, masking, self.cfg.seed * training, training)
         self.datasets[split] = data
         logger.info(

@@ -11,8 +11,9 @@ import regex
 import torch
 from numpy.typing import NDArray
 
+from fairseq_qe.io.chunks import in_chunks
 from fairseq_qe.plugin.sized_dataset import SizedDataset
-from fairseq_qe.tokens.codec import both_ends
+from fairseq_qe.text.normalisation import composed
 
 NO_ORDER = -100
 CONTROL_TOKENS = 3
@@ -23,7 +24,7 @@ _NGRAM_ODDS = np.array([6, 3, 2]) / 11
 # Of the chosen tokens, these shares become the mask and a random token. The rest are shown as they are.
 _MASKED, _SWAPPED = 0.8, 0.1
 
-Word = Sequence[int]
+WordIds = Sequence[int]
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class DocumentDataset(SizedDataset):
     def __init__(
         self,
         lines: Iterable[str],
-        word_ids: Callable[[str], Word],
+        word_ids: Callable[[str], WordIds],
         room: int,
         masking: Masking,
         seed: int,
@@ -57,7 +58,7 @@ class DocumentDataset(SizedDataset):
     ) -> None:
         self.masking, self._seed, self._epoch = masking, seed, 0
         tokens, firsts, starts = array("i"), bytearray(), array("q")
-        for has_text, document in groupby(map(str.split, lines), key=bool):
+        for has_text, document in groupby((composed(line).split() for line in lines), key=bool):
             if has_text:
                 starts.append(len(tokens))
             for sentence in (s for words in document for s in _sentences(words, word_ids, room // 2)):
@@ -140,15 +141,16 @@ def choose_ngrams(
     return chosen
 
 
-def _sentences(words: list[str], word_ids: Callable[[str], Word], limit: int) -> Iterator[list[Word]]:
-    sentence: list[Word] = []
+def _sentences(words: list[str], word_ids: Callable[[str], WordIds], limit: int) -> Iterator[list[WordIds]]:
+    sentence: list[WordIds] = []
     size = 0
     for previous, word in pairwise(["", *words]):
-        ids = both_ends(list(word_ids(word)), limit)
-        if size + len(ids) > limit or (_STOP.fullmatch(previous) and not _STOP.fullmatch(word)):
-            yield sentence
-            sentence, size = [], 0
-        sentence.append(ids)
-        size += len(ids)
+        starts_sentence = bool(_STOP.fullmatch(previous) and not _STOP.fullmatch(word))
+        for ids in in_chunks(word_ids(word), limit):  # A word that fills a row is read as several.
+            if size + len(ids) > limit or starts_sentence:
+                yield sentence
+                sentence, size, starts_sentence = [], 0, False
+            sentence.append(ids)
+            size += len(ids)
     if sentence:
         yield sentence

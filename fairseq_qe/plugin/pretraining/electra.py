@@ -9,8 +9,8 @@ import torch
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
 from torch import Tensor, nn
 
-from fairseq_qe.checkpoints.hub_files import MASKED_LM, PRETRAINING, build_model, parse_config
 from fairseq_qe.network.encoders.hub_encoder import Frame, join_texts, run_encoder, word_logits
+from fairseq_qe.network.encoders.hub_models import MASKED_LM, PRETRAINING, build_model, parse_config
 from fairseq_qe.network.encoders.packed import Packing
 from fairseq_qe.network.sequences import length_mask
 from fairseq_qe.plugin.compat.options import set_defaults

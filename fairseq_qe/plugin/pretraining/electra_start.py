@@ -7,8 +7,9 @@ from typing import Any
 from torch import Tensor
 
 from fairseq_qe.checkpoints import hub_files
-from fairseq_qe.checkpoints.hub_files import ENCODER, MASKED_LM, PRETRAINING, Vocabulary
 from fairseq_qe.errors import InputError
+from fairseq_qe.network.encoders import hub_models
+from fairseq_qe.network.encoders.hub_models import ENCODER, MASKED_LM, PRETRAINING, Vocabulary
 
 # BERT is an ELECTRA network whose embeddings are as wide as its layers, under other names.
 _FROM_BERT = {
@@ -43,7 +44,7 @@ def describe(args: Namespace, lines: Iterable[str]) -> tuple[dict[str, Any], dic
     else:
         vocabulary = hub_files.learn_vocabulary(lines, args.vocabulary_size)
     configs, weights = _continued(args) if args.discriminator else (_fresh(args, vocabulary), {})
-    return {part: hub_files.config_text(config) for part, config in configs.items()} | {
+    return {part: hub_models.config_text(config) for part, config in configs.items()} | {
         "vocabulary": vocabulary
     }, weights
 

@@ -38,6 +38,6 @@ class ElectraTask(PretrainingTask):
         return model
 
     def load_dataset(self, split: str, combine: bool = False, **_: Any) -> None:
-        lines = self.lines(split, [self.codec.knows] * 2)
+        lines = self.lines(split, self.codec.knows)
         self.datasets[split] = TextDataset(lines, self.codec, shuffle=split == self.cfg.train_subset)
         logger.info(f"{split}: {len(self.datasets[split]):,} rows")

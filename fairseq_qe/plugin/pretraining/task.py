@@ -1,7 +1,7 @@
 """What the tasks share that pre-train an encoder on one language's text."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, dropwhile
 from typing import Any, ClassVar
@@ -13,8 +13,9 @@ from omegaconf import II, MISSING
 
 from fairseq_qe.checkpoints.fairseq_files import FORMAT_VERSION, STATE_KEY
 from fairseq_qe.checkpoints.pretrained_files import read_pretrained
-from fairseq_qe.checks.guards import ScriptCheck
+from fairseq_qe.checks.guards import NO_GUARDS_HELP, Guards
 from fairseq_qe.errors import InputError
+from fairseq_qe.io.encodings import Encoding
 from fairseq_qe.io.lines import find_file, read_lines
 from fairseq_qe.network.precision import CPU_BF16_HELP
 from fairseq_qe.plugin.compat.options import choose_by_default
@@ -28,6 +29,7 @@ class PretrainingConfig(ResumingConfig):
     data: str = field(default=MISSING, metadata={"help": "folder of the text files SPLIT.LANG"})
     lang: str = field(default="", metadata={"help": "the language, and the files' suffix, such as zh"})
     encoding: str = field(default="utf-8", metadata={"help": "of the data files"})
+    no_guards: bool = field(default=False, metadata={"help": NO_GUARDS_HELP})
     cpu_bf16: bool = field(default=False, metadata={"help": CPU_BF16_HELP})
     train_subset: str = II("dataset.train_subset")
 
@@ -67,20 +69,24 @@ class PretrainingTask(FairseqTask):
             raise InputError(f"{self.KIND}_pretraining has its own loss: leave out --criterion")
         return criterion
 
-    def lines(self, splits: str, vocabularies: Sequence[Callable[[str], bool]] = ()) -> Iterator[str]:
-        """Every line of these splits, and a blank one after each file."""
+    def lines(self, splits: str, knows: Callable[[str], bool] | None = None) -> Iterator[str]:
+        """Every line of these splits, and a blank one after each file.
+
+        ``knows`` tells the model's characters.
+        """
         for split in splits.split(","):
             names = [f"{prefix}.{self.cfg.lang}" for prefix in split_prefixes([self.cfg.data], split)]
             path, pair = find_file(*names) or names[0], LanguagePair(self.language, self.language)
-            check = ScriptCheck(
-                pair, [path] * 2, self.READS_WORDS, vocabularies, "run fairseq-qe segment on it"
+            vocabularies = [[knows, knows]] if knows else []
+            remedy = "run fairseq-qe segment on it"
+            guards = Guards(pair, [path, ""], self.READS_WORDS, vocabularies, remedy, not self.cfg.no_guards)
+            lines = dropwhile(
+                lambda line: not line.strip(), read_lines(path, Encoding(self.cfg.encoding, "--encoding"))
             )
-            lines = dropwhile(lambda line: not line.strip(), read_lines(path, self.cfg.encoding))
             if (first := next(lines, None)) is None:
                 raise InputError(f"{path}: is empty")
-            yield from (
-                line for line, _ in check.checked((line, line) for line in chain([first], lines, [""]))
-            )
+            rows = guards.checked((line, "") for line in chain([first], lines, [""]))
+            yield from (line for line, _ in rows)
 
     def has_sharded_data(self, split: str) -> bool:
         return False

@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from fairseq_qe.formats.wmt_layout import SCORES, LabelledLine
-from fairseq_qe.io.workers import in_chunks
+from fairseq_qe.formats.wmt_layout import LabelledLine
+from fairseq_qe.io.chunks import in_chunks
 from fairseq_qe.network.batch import collate
-from fairseq_qe.network.interface import Labelled
+from fairseq_qe.network.interface import LabelledBatch
+from fairseq_qe.outputs import OUTPUTS, is_score
 from fairseq_qe.plugin.ragged import Ragged
 from fairseq_qe.plugin.sized_dataset import SizedDataset
 from fairseq_qe.tokens.codec import Codec, Encoded
-from fairseq_qe.tokens.windows import Cut, Example
+from fairseq_qe.tokens.windows import Example
+
+_NO_TOKENS = Encoded((), ())
 
 
 class QEDataset(SizedDataset):
@@ -30,25 +33,25 @@ class QEDataset(SizedDataset):
         by_length: bool = True,
     ) -> None:
         self._sides = [(Ragged("i"), Ragged("B")) for _ in codecs]
-        self._labels = {name: Ragged("d" if name in SCORES else "f") for name in outputs}
-        self._cuts: dict[int, Sequence[Cut]] = {}
+        self._labels = {name: Ragged("d" if is_score(name) else "f") for name in outputs}
+        # The few examples that have windows or long words, without their tokens.
+        self._long: dict[int, Example] = {}
         sizes, pairs = array("q"), array("H")
         for index, line in enumerate(lines):
             src, mt = line.src or [], line.mt or []
             example = Example.encode(src, mt, codecs)
             sizes.append(example.size)
             pairs.append(line.pair)
-            if example.cuts:
-                self._cuts[index] = example.cuts
+            if example.cuts or example.src_continuing or example.mt_continuing:
+                self._long[index] = example._replace(src=_NO_TOKENS, mt=_NO_TOKENS)
             for (ids, word_lengths), encoded in zip(self._sides, (example.src, example.mt), strict=True):
                 ids.append(encoded.ids)
                 word_lengths.append(encoded.word_lengths)
-            counts = {"mt": len(mt), "gaps": len(mt) + 1, "src": len(src)}
             for name, labels in self._labels.items():
-                if name in SCORES:
+                if is_score(name):
                     labels.append([line.scores.get(name, math.nan)])
                 else:
-                    labels.append(line.tags.get(name, [math.nan] * counts[name]))
+                    labels.append(line.tags.get(name, [math.nan] * OUTPUTS[name].count(len(src), len(mt))))
         self._pairs, self._all_pairs = np.array(pairs), np.arange(max(pairs, default=0) + 1)
         super().__init__(sizes, shuffle, by_length)
 
@@ -70,11 +73,11 @@ class QEDataset(SizedDataset):
             },
         }
 
-    def in_batches(self, lines: int = 256) -> Iterator[Labelled]:
+    def in_batches(self, lines: int = 256) -> Iterator[LabelledBatch]:
         for indices in in_chunks(np.argsort(self.sizes).tolist(), lines):
             sample = self.collater(indices)
             yield sample["net_input"], sample["labels"]
 
     def example(self, index: int) -> Example:
         src, mt = (Encoded(ids[index], word_lengths[index]) for ids, word_lengths in self._sides)
-        return Example(src, mt, self._cuts.get(index, ()))
+        return self._long[index]._replace(src=src, mt=mt) if index in self._long else Example(src, mt)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from fairseq_qe.network.interface import Labelled
+from fairseq_qe.network.interface import LabelledBatch
 from fairseq_qe.plugin.qe.dataset import QEDataset
 from fairseq_qe.plugin.sized_dataset import SizedDataset
 
@@ -35,5 +35,5 @@ class GroupedDataset(SizedDataset):
             "groups": torch.from_numpy(numbers)
         }
 
-    def in_batches(self) -> Iterator[Labelled]:
+    def in_batches(self) -> Iterator[LabelledBatch]:
         return self.lines.in_batches()

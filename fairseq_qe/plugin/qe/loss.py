@@ -3,7 +3,7 @@
 # fairseq reads the options' annotations, and does not understand "float | None".
 # ruff: noqa: UP045
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, make_dataclass
 from typing import Any, Optional
 
 import torch
@@ -11,15 +11,17 @@ from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import FairseqDataclass
 from fairseq.dataclass.constants import ChoiceEnum
 from fairseq.logging import metrics
+from fairseq.tasks import FairseqTask
 from torch import Tensor
 from torch.nn import functional
 
-from fairseq_qe.formats.wmt_layout import OUTPUTS, SCORES
 from fairseq_qe.network.precision import cpu_bf16_autocast
+from fairseq_qe.outputs import OUTPUTS, Output, Scale, is_score
+from fairseq_qe.plugin.qe.model import QEModel
 from fairseq_qe.plugin.qe.validation import batch_statistics
 
 # The difference in a score that the ranking loss reads as one unit of log-odds.
-_RANK_UNITS = {"hter": 0.1, "da": 0.4}
+_RANK_UNITS = {Scale.SHARE: 0.1, Scale.Z_SCORE: 0.4}
 _ERRORS = {"mse": torch.square, "mae": torch.abs}
 
 
@@ -34,17 +36,24 @@ def ranking_loss(scores: Tensor, labels: Tensor, groups: Tensor | None = None) -
     return (functional.softplus(scores - scores[:, None]) * margins).sum() / margins.sum().clamp(min=1e-6)
 
 
-def _weight(what: str) -> Any:
-    return field(default=None, metadata={"help": f"of {what} (default: the model's)"})
+def _weight_option(output: Output) -> tuple[str, object, object]:
+    what = (
+        f"the error of {output.name}"
+        if is_score(output.name)
+        else f"the cross-entropy of the {output.name} tags"
+    )
+    option = field(default=None, metadata={"help": f"of {what} (default: the model's)"})
+    return f"{output.name}_weight", Optional[float], option
+
+
+# --hter-weight, --da-weight and so on.
+_WeightOptions: Any = make_dataclass(
+    "_WeightOptions", map(_weight_option, OUTPUTS.values()), bases=(FairseqDataclass,)
+)
 
 
 @dataclass
-class QELossConfig(FairseqDataclass):
-    hter_weight: Optional[float] = _weight("HTER's error")
-    da_weight: Optional[float] = _weight("DA's error")
-    mt_weight: Optional[float] = _weight("the word tags' cross-entropy")
-    gaps_weight: Optional[float] = _weight("the gap tags' cross-entropy")
-    src_weight: Optional[float] = _weight("the source tags' cross-entropy")
+class QELossConfig(_WeightOptions):
     bad_weight: float = field(default=1.0, metadata={"help": "of a BAD tag, against 1 for an OK tag"})
     rank_weight: Optional[float] = field(
         default=None,
@@ -57,14 +66,14 @@ class QELossConfig(FairseqDataclass):
 
 @register_criterion("qe_loss", dataclass=QELossConfig)
 class QELoss(FairseqCriterion):
-    def __init__(self, cfg: QELossConfig, task: Any) -> None:
+    def __init__(self, cfg: QELossConfig, task: FairseqTask) -> None:
         super().__init__(task)
-        given = {name: getattr(cfg, f"{name}_weight") for name in OUTPUTS}
+        given = {name: getattr(cfg, f"{name}_weight", None) for name in OUTPUTS}
         self.weights = {name: weight for name, weight in given.items() if weight is not None}
         self.bad_weight, self.rank_weight, self.score_loss = cfg.bad_weight, cfg.rank_weight, cfg.score_loss
 
     def forward(
-        self, model: Any, sample: dict[str, Any], reduce: bool = True
+        self, model: QEModel, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
         with cpu_bf16_autocast(self.task.cfg.cpu_bf16 and self.training, sample["id"]):
             outputs = model(sample["net_input"])
@@ -75,18 +84,24 @@ class QELoss(FairseqCriterion):
         log = {"loss": loss.detach(), "ntokens": sample["ntokens"], "nsentences": lines, "sample_size": lines}
         return loss, lines, log if self.training else log | batch_statistics(outputs, sample)
 
-    def _loss(self, model: Any, name: str, values: Tensor, labels: Tensor, groups: Tensor | None) -> Tensor:
+    def _loss(
+        self, model: QEModel, name: str, values: Tensor, labels: Tensor, groups: Tensor | None
+    ) -> Tensor:
         known, targets = ~labels.isnan(), labels.nan_to_num()
-        if name in SCORES:
+        if is_score(name):
             losses = _ERRORS[str(self.score_loss or model.score_loss)](values - targets)
         else:
             losses = functional.binary_cross_entropy_with_logits(values, targets, reduction="none")
             losses = losses * (1 + (self.bad_weight - 1) * targets)
-        weight = self.weights.get(name, model.loss_weights[name])
+        weight = self.weights.get(name, model.loss_weights.get(name, 1.0))
         loss = weight * (losses * known).sum() / known.sum().clamp(min=1)
-        rank_weight = float(groups is not None) if self.rank_weight is None else self.rank_weight
-        if name in SCORES and rank_weight:
-            loss = loss + rank_weight * ranking_loss(values / _RANK_UNITS[name], labels, groups)
+        rank_weight = self.rank_weight
+        if rank_weight is None:
+            rank_weight = 0.0 if groups is None else 1.0
+        if is_score(name) and rank_weight:
+            loss = loss + rank_weight * ranking_loss(
+                values / _RANK_UNITS[OUTPUTS[name].scale], labels, groups
+            )
         return loss
 
     @classmethod

@@ -4,18 +4,22 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from fairseq.models import BaseFairseqModel
+from fairseq.models import MODEL_REGISTRY, BaseFairseqModel
 from torch import Tensor, nn
 
+from fairseq_qe.errors import InputError
+from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.qe_network import QENetwork
 from fairseq_qe.network.spec import ModelSpec
+from fairseq_qe.outputs import HTER
 from fairseq_qe.text.languages import LanguagePair
 
 
 class QEModel(QENetwork, BaseFairseqModel):
     """A system subclasses this, registers with fairseq, and implements the two class methods."""
 
-    loss_weights: ClassVar[dict[str, float]] = {"hter": 10, "da": 1, "mt": 1, "gaps": 1, "src": 1}
+    # The weight of each output's loss. One that is not listed has 1.
+    loss_weights: ClassVar[dict[str, float]] = {HTER.name: 10}
     score_loss = "mse"
     # Set when fine-tuning, where the labels may call for other heads than the checkpoint has.
     may_change_heads = False
@@ -50,3 +54,11 @@ class QEModel(QENetwork, BaseFairseqModel):
 
     def max_positions(self) -> None:
         return None
+
+
+def model_from_spec(spec: ModelSpec, path: FilePath) -> QEModel:
+    """The model that a spec describes, ready for its weights. ``path`` is what an error calls its file."""
+    if spec.model not in MODEL_REGISTRY:
+        raise InputError(f"{path}: is a {spec.model}, which this release does not have; upgrade fairseq_qe")
+    model: QEModel = MODEL_REGISTRY[spec.model].from_spec(spec)
+    return model

@@ -11,21 +11,29 @@ from omegaconf import II, MISSING
 
 from fairseq_qe.checkpoints.fairseq_files import STATE_KEY
 from fairseq_qe.checkpoints.slim_files import is_slim, read_qe_model
+from fairseq_qe.checkpoints.stored_spec import spec_of_checkpoint, spec_to_state
+from fairseq_qe.checks.guards import NO_GUARDS_HELP
 from fairseq_qe.errors import InputError
-from fairseq_qe.formats.wmt_layout import SCORES, TAGS
+from fairseq_qe.io.encodings import Encodings
 from fairseq_qe.network.precision import CPU_BF16_HELP
 from fairseq_qe.network.spec import ModelSpec
+from fairseq_qe.outputs import OUTPUTS, is_score
 from fairseq_qe.plugin.compat.options import choose_by_default
 from fairseq_qe.plugin.compat.resume import ResumingConfig, starting_checkpoint
 from fairseq_qe.plugin.optim.scaled import check_scales
 from fairseq_qe.plugin.qe.dataset import QEDataset
 from fairseq_qe.plugin.qe.grouped_dataset import GroupedDataset
 from fairseq_qe.plugin.qe.loss import QELoss
-from fairseq_qe.plugin.qe.model import QEModel
+from fairseq_qe.plugin.qe.model import QEModel, model_from_spec
 from fairseq_qe.plugin.qe.splits import QEFolder
 from fairseq_qe.plugin.qe.validation import GROUP_PEARSON, log_metrics, metric_names, tuned_thresholds
 from fairseq_qe.text.languages import LanguagePair, base_language, check_language
-from fairseq_qe.text.segmenters import SEGMENTER_NAMES, check_segmenter, default_segmenter
+from fairseq_qe.text.segmenters import (
+    SEGMENTER_NAMES,
+    check_segmenter,
+    default_segmenter,
+    read_segmenter_model,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +43,7 @@ class QETaskConfig(ResumingConfig):
     data: str = field(default=MISSING, metadata={"help": "folder of SPLIT.src, SPLIT.mt and their labels"})
     langs: str = field(default="", metadata={"help": "language pair, such as en-zh, or several with commas"})
     outputs: str = field(
-        default="", metadata={"help": "some of hter,da,mt,gaps,src (default: all that have labels)"}
+        default="", metadata={"help": f"some of {','.join(OUTPUTS)} (default: all that have labels)"}
     )
     group_by_source: bool = field(
         default=False,
@@ -52,6 +60,9 @@ class QETaskConfig(ResumingConfig):
         default="", metadata={"help": "a QE model to fine-tune: builtin, a slim file or a checkpoint"}
     )
     encoding: str = field(default="utf-8", metadata={"help": "of the data files"})
+    src_encoding: str = field(default="", metadata={"help": "of the sources, if it differs"})
+    mt_encoding: str = field(default="", metadata={"help": "of the translations, if it differs"})
+    no_guards: bool = field(default=False, metadata={"help": NO_GUARDS_HELP})
     cpu_bf16: bool = field(default=False, metadata={"help": CPU_BF16_HELP})
     cpu_int8: bool = field(
         default=False, metadata={"help": "on a CPU, run a pretrained encoder's frozen linear layers in int8"}
@@ -79,13 +90,14 @@ class QualityEstimationTask(FairseqTask):
         if not cfg.langs:
             raise InputError("quality_estimation needs the language pair, such as --langs en-zh")
         pairs = [LanguagePair.parse(pair) for pair in cfg.langs.split(",")]
-        self.folder = QEFolder(cfg.data, pairs, cfg.encoding)
+        encodings = Encodings(cfg.encoding, {"src": cfg.src_encoding, "mt": cfg.mt_encoding})
+        self.folder = QEFolder(cfg.data, pairs, encodings, not cfg.no_guards)
         self._tuning = self._surveyed = False
 
     def build_model(self, args: Namespace, from_checkpoint: bool = False) -> QEModel:
         """A checkpoint's model comes from its own spec, so the files that it was made from may be gone."""
         if from_checkpoint:
-            model = MODEL_REGISTRY[self.spec.model].from_spec(self.spec)
+            model = model_from_spec(self.spec, "the checkpoint")
         else:
             model = self._model_to_train(args)
             self._check_selection()
@@ -97,9 +109,10 @@ class QualityEstimationTask(FairseqTask):
         model_class = MODEL_REGISTRY[name]
         if not issubclass(model_class, QEModel):
             raise InputError(f"--arch {args.arch} is not a QE model; try qe_cross_encoder")
-        outputs, da_range = self._training_labels()
+        outputs, score_ranges = self._training_labels()
         path, fine_tuning = starting_checkpoint(self.cfg)
-        if imported := not path and bool(self.cfg.start_from):
+        is_imported = not path and bool(self.cfg.start_from)  # fairseq itself loads any other checkpoint.
+        if is_imported:
             path, fine_tuning = self.cfg.start_from, True
         elif path and is_slim(path):
             raise InputError(f"{path}: fairseq cannot read a slim file; give it as --start-from")
@@ -114,40 +127,56 @@ class QualityEstimationTask(FairseqTask):
         network, pretrained = (
             (earlier.network, {}) if earlier else model_class.describe(args, self.folder.pairs)
         )
-        known = earlier.thresholds if earlier else {}
-        thresholds = {output: known.get(output, 0.5) for output in outputs if output in TAGS}
-        others = list(
-            map(base_language, map(check_language, self.cfg.other_languages.replace(",", " ").split()))
-        )
-        others = others or (earlier.other_languages if earlier else [])
-        self.spec = ModelSpec(name, network, self._segmenters(earlier), outputs, thresholds, da_range, others)
-        for pair in self.folder.pairs if earlier and earlier.pair_thresholds else []:
-            own = thresholds | earlier.thresholds_for(pair)  # type: ignore[union-attr]
-            self.spec.pair_thresholds[str(pair)] = {output: own[output] for output in thresholds}
+        self.spec = ModelSpec(name, network, {}, outputs, score_ranges=score_ranges)
+        self._set_languages(earlier)
+        self._set_thresholds(earlier)
         model: QEModel = model_class.from_spec(self.spec, args)
         model.may_change_heads = fine_tuning
-        model.load_state_dict(weights if imported else model.state_dict() | pretrained)
+        model.load_state_dict(weights if is_imported else model.state_dict() | pretrained)
         logger.info(f"training for {', '.join(outputs)}")
         return model
 
-    def _training_labels(self) -> tuple[list[str], list[float]]:
-        found, da_range = self.folder.survey(self.cfg.train_subset)
+    def _training_labels(self) -> tuple[list[str], dict[str, list[float]]]:
+        found, score_ranges = self.folder.survey(self.cfg.train_subset)
         wanted = self.cfg.outputs.replace(",", " ").split() or found
         for name in wanted:
             if name not in found:
                 raise InputError(
                     f"--outputs {name}: the training data has labels for {', '.join(found)} only"
                 )
-        if self.cfg.group_by_source and set(SCORES).isdisjoint(wanted):
-            raise InputError("--group-by-source ranks by hter or da, and neither is being trained")
-        return [name for name in found if name in wanted], da_range
+        if self.cfg.group_by_source and not any(map(is_score, wanted)):
+            raise InputError(
+                "--group-by-source ranks by a sentence score, such as hter or da, and none is being trained"
+            )
+        return [name for name in found if name in wanted], score_ranges
 
-    def _segmenters(self, earlier: ModelSpec | None) -> dict[str, list[str]]:
-        segmenters, given = {}, (self.cfg.src_segmenter, self.cfg.mt_segmenter)
+    def _set_languages(self, earlier: ModelSpec | None) -> None:
+        """Note each pair's segmenters, with a copy of any file that they need, and the other languages."""
+        spec, given = self.spec, (self.cfg.src_segmenter, self.cfg.mt_segmenter)
+        carried = earlier.segmenter_models if earlier else {}
         for pair in self.folder.pairs:
-            usual = (earlier.segmenters if earlier else {}).get(str(pair)) or map(default_segmenter, pair)
-            segmenters[str(pair)] = [check_segmenter(a or b) for a, b in zip(given, usual, strict=True)]
-        return segmenters
+            usual = list(map(default_segmenter, pair))
+            if earlier and (trained := earlier.trained_pair(pair)):
+                usual = earlier.segmenters[trained]
+            names = [check_segmenter(own or other) for own, other in zip(given, usual, strict=True)]
+            spec.segmenters[pair.name] = names
+            for name in names:
+                if model_text := carried.get(name) or read_segmenter_model(name):
+                    spec.segmenter_models[name] = model_text
+        codes = self.cfg.other_languages.replace(",", " ").split()
+        spec.other_languages = [base_language(check_language(code)) for code in codes]
+        if earlier and not codes:
+            spec.other_languages = earlier.other_languages
+
+    def _set_thresholds(self, earlier: ModelSpec | None) -> None:
+        """Start from the earlier model's thresholds, or from 0.5. Each validation tunes them anew."""
+        tags = [name for name in self.spec.outputs if not is_score(name)]
+        known = earlier.thresholds if earlier else {}
+        self.spec.thresholds = {name: known.get(name, 0.5) for name in tags}
+        if earlier and earlier.pair_thresholds:
+            for pair in self.folder.pairs:
+                own = self.spec.thresholds | earlier.thresholds_for(pair)
+                self.spec.pair_thresholds[pair.name] = {name: own[name] for name in tags}
 
     def _check_selection(self) -> None:
         """Refuse now what would keep the worst checkpoint, or fail after the first epoch."""
@@ -216,14 +245,14 @@ class QualityEstimationTask(FairseqTask):
             spec, pairs = self.spec, self.folder.pairs
             spec.thresholds = spec.thresholds | tuned_thresholds(meters, spec.outputs)
             spec.pair_thresholds = {
-                str(pair): tuned_thresholds(meters, spec.outputs, slice(index, index + 1))
+                pair.name: tuned_thresholds(meters, spec.outputs, slice(index, index + 1))
                 for index, pair in enumerate(pairs)
                 if len(pairs) > 1
             }
         self._tuning = False
 
     def state_dict(self) -> dict[str, Any]:
-        return {STATE_KEY: self.spec.to_state()}
+        return {STATE_KEY: spec_to_state(self.spec)}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.spec = ModelSpec.from_checkpoint({"task_state": state_dict}, "the checkpoint")
+        self.spec = spec_of_checkpoint({"task_state": state_dict}, "the checkpoint")

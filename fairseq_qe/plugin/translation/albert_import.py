@@ -11,6 +11,7 @@ from torch import Tensor
 
 from fairseq_qe.checkpoints import hub_files
 from fairseq_qe.errors import InputError
+from fairseq_qe.network.encoders import hub_models
 from fairseq_qe.plugin.translation.albert_embedding import ContextualEmbedding, FactorisedEmbedding
 from fairseq_qe.tokens.dictionary_tokenizer import symbol_pieces
 from fairseq_qe.tokens.hub_codec import HubCodec
@@ -57,7 +58,7 @@ class AlbertImport:
         if args.albert_states:
             config = copy(self.albert.config)
             config.vocab_size, config.pad_token_id = len(self.rows), None
-            args.albert_config = hub_files.config_text(config)
+            args.albert_config = hub_models.config_text(config)
 
     def fill(self, embedding: FactorisedEmbedding) -> None:
         embedding.fill(self.rows[self.covered], self.covered)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from fairseq_qe.checkpoints.fairseq_files import options, task_name
 from fairseq_qe.errors import InputError
-from fairseq_qe.io.lines import Path, read_lines
+from fairseq_qe.io.lines import FilePath, read_lines
 from fairseq_qe.plugin.translation.attention_gru import AttentionGRUModel
 from fairseq_qe.plugin.translation.transformer_albert import AlbertTransformerModel
 from fairseq_qe.plugin.translation.transformer_dlcl import DLCLTransformerModel
@@ -37,7 +37,7 @@ _MODELS = {
 }
 
 
-def shape_of(checkpoint: dict[str, Any], path: Path) -> dict[str, Any]:
+def shape_of(checkpoint: dict[str, Any], path: FilePath) -> dict[str, Any]:
     if not any(name.startswith(("decoder.layers.", "decoder.cell.")) for name in checkpoint["model"]):
         raise InputError(
             f"{path}: not a Transformer or an attention_gru, but a model of {task_name(checkpoint)}"
@@ -76,7 +76,7 @@ def build_translation_model(
     return kind.build_model(args, task)
 
 
-def load_weights(model: Any, checkpoint: dict[str, Any], path: Path) -> dict[str, Tensor]:
+def load_weights(model: Any, checkpoint: dict[str, Any], path: FilePath) -> dict[str, Tensor]:
     """The weights under today's names, after a check that they fit."""
     weights = dict(checkpoint["model"])
     for stack in ("encoder", "decoder"):

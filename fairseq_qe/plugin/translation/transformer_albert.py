@@ -7,8 +7,8 @@ from fairseq.models import register_model, register_model_architecture
 from fairseq.models.transformer import TransformerConfig, TransformerEncoderBase, base_architecture
 from torch import nn
 
-from fairseq_qe.checkpoints import hub_files
 from fairseq_qe.errors import InputError
+from fairseq_qe.network.encoders import hub_models
 from fairseq_qe.plugin.compat.options import set_defaults
 from fairseq_qe.plugin.translation.albert_embedding import ContextualEmbedding, FactorisedEmbedding
 from fairseq_qe.plugin.translation.fast_transformer import FastTransformerModel
@@ -59,7 +59,7 @@ class AlbertTransformerModel(FastTransformerModel):
     def build_encoder(cls, args: Any, dictionary: Any, embed_tokens: nn.Embedding) -> nn.Module:
         shared = embed_tokens.embedding_dim, dictionary.pad(), args.source_embed_rate
         if args.albert_states:
-            albert = hub_files.build_model(hub_files.parse_config(args.albert_config))
+            albert = hub_models.build_model(hub_models.parse_config(args.albert_config))
             embedding: nn.Module = ContextualEmbedding(albert, *shared, dictionary.bos())
         else:
             embedding = FactorisedEmbedding(len(dictionary), args.source_embed_dim or _TABLE_WIDTH, *shared)

@@ -1,4 +1,4 @@
-"""Raw lines through a fairseq translation model, to plain text."""
+"""Translating raw lines into plain text with a fairseq translation model."""
 
 import math
 import os
@@ -11,12 +11,12 @@ from fairseq.data import data_utils
 from fairseq.sequence_generator import SequenceGenerator
 
 from fairseq_qe.checkpoints.fairseq_files import read_checkpoint, task_name
-from fairseq_qe.checks.guards import ScriptCheck
-from fairseq_qe.corpus.prepared_folder import prepared_segmenters, subword_file
+from fairseq_qe.checks.guards import Guards
+from fairseq_qe.corpus.prepared_folder import prepared_segmenter_model, prepared_segmenters, subword_file
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.candidates import Candidates, finite_score
-from fairseq_qe.io.lines import Path
-from fairseq_qe.io.workers import in_chunks
+from fairseq_qe.io.chunks import in_chunks, in_text_chunks
+from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.devices import BATCH_TOKENS, find_device
 from fairseq_qe.plugin.translation.model_files import (
     build_translation_model,
@@ -24,11 +24,11 @@ from fairseq_qe.plugin.translation.model_files import (
     read_symbols,
     shape_of,
 )
-from fairseq_qe.scoring.pipeline import in_text_chunks
 from fairseq_qe.text.languages import LanguagePair
-from fairseq_qe.text.segmenters import load_segmenter, stored_segmenter
+from fairseq_qe.text.segmenters import choose_segmenter
 from fairseq_qe.text.spacing import running_text
 from fairseq_qe.tokens.codec import DictionaryCodec
+from fairseq_qe.tokens.long_words import encode_in_parts
 from fairseq_qe.tokens.subwords import SubwordModel
 
 Ids = tuple[int, ...]
@@ -36,27 +36,39 @@ _WIDTH_STEP = 8
 
 
 class Translator:
-    """
+    """Translates raw lines with beam search.
+
     Args:
         paths: Checkpoints, which decode as an ensemble.
         folder: The one from ``prepare`` that they were trained on.
         segmenter: For the source, in place of the one that ``prepare`` used.
     """
 
-    def __init__(self, paths: Sequence[Path], folder: str, segmenter: str | None, device: str) -> None:
+    def __init__(self, paths: Sequence[FilePath], folder: str, segmenter: str | None, device: str) -> None:
         self.device, self.langs = find_device(device), _languages(folder)
         symbols = [read_symbols(os.path.join(folder, f"dict.{lang}.txt")) for lang in self.langs]
         subwords = [_subwords(folder, lang) for lang in self.langs]
-        usual, self._target_segmenter = prepared_segmenters(folder, self.langs)
-        self._segment = load_segmenter(segmenter or stored_segmenter(usual, "src"), self.langs.source)
+        stored, self._target_segmenter = prepared_segmenters(folder, self.langs)
+        stored_model = prepared_segmenter_model(folder, self.langs.source)
+        self._segment = choose_segmenter("src", self.langs.source, segmenter, stored, stored_model)
         self._models = [_load(path, symbols).to(self.device) for path in paths]
         self._target, self._scheme = self._models[0].decoder.dictionary, subwords[1].scheme
         self._codec = DictionaryCodec(
             subwords[0], symbols[0], min(model.max_positions()[0] for model in self._models) - 1
         )
 
-    def translate(self, lines: Iterable[str], name: str, beam: int, penalty: float) -> Iterator[Candidates]:
-        """Each line's beam, best first. ``name`` is what an error calls the input."""
+    def checked(self, lines: Iterable[tuple[int, str]], name: str, guards: bool) -> Iterator[tuple[int, str]]:
+        """Check now that the first numbered lines are text that the model can read, and return all of them."""
+        vocabulary = [self._codec.knows, self._codec.knows]
+        rows = Guards(self.langs, [name, ""], vocabularies=[vocabulary], enabled=guards).checked(
+            (line, "", number) for number, line in lines
+        )
+        return ((number, line) for line, _, number in rows)
+
+    def translate(
+        self, lines: Iterable[tuple[int, str]], name: str, beam: int, penalty: float
+    ) -> Iterator[Candidates]:
+        """Yield the beam of each numbered line, best first. ``name`` is what an error calls the input."""
         search = SequenceGenerator(
             self._models,
             self._target,
@@ -66,31 +78,32 @@ class Translator:
             len_penalty=penalty,
             unk_penalty=math.inf,
         )
-        check = ScriptCheck(self.langs, [name, ""], vocabularies=[self._codec.knows] * 2)
-        numbered = enumerate((row[0] for row in check.checked((line, "") for line in lines)), 1)
-        for chunk in in_text_chunks(numbered, lambda item: item[1:]):
+        blank = (self._target.eos(),)
+        for chunk in in_text_chunks(lines, lambda numbered: numbered[1:]):
             rows = [self._encode(line, f"{name}, line {number}") for number, line in chunk]
             # fairseq limits a translation by its batch's width, so that must depend on the line alone.
-            by_length: dict[int, list[Ids]] = defaultdict(list)
-            beams: dict[Ids, list[tuple[str, float]]] = {(self._target.eos(),): [("", 0.0)]}
+            by_width: dict[int, list[Ids]] = defaultdict(list)
             for row in dict.fromkeys(rows):
-                by_length[min(len(row) + -len(row) % _WIDTH_STEP, self._codec.max_tokens + 1)] += [row] * (
-                    row not in beams
-                )
-            for length, alike in by_length.items():
-                for batch in in_chunks(alike, max(BATCH_TOKENS[self.device.type] // length, 1)):
-                    beams.update(zip(batch, self._search(search, batch, length), strict=True))
+                if row != blank:
+                    width = math.ceil(len(row) / _WIDTH_STEP) * _WIDTH_STEP
+                    by_width[min(width, self._codec.max_tokens + 1)].append(row)
+            beams: dict[Ids, list[tuple[str, float]]] = {blank: [("", 0.0)]}
+            for width, alike in by_width.items():
+                for batch in in_chunks(alike, max(BATCH_TOKENS[self.device.type] // width, 1)):
+                    beams.update(zip(batch, self._search(search, batch, width), strict=True))
             for (_, line), row in zip(chunk, rows, strict=True):
                 texts, scores = zip(*beams[row], strict=True)
                 yield Candidates(line, list(texts), list(scores))
 
     def _encode(self, line: str, place: str) -> Ids:
-        ids = self._codec.encode(self._segment(line)).ids
+        ids = encode_in_parts(self._segment(line), self._codec).encoded.ids
         if len(ids) > (limit := self._codec.max_tokens):
             raise InputError(f"{place}: has {len(ids):,} subwords, and the model reads {limit:,}; split it")
         return (*ids, self._target.eos())
 
-    def _search(self, search: Any, rows: list[Ids], width: int) -> Iterator[list[tuple[str, float]]]:
+    def _search(
+        self, search: SequenceGenerator, rows: list[Ids], width: int
+    ) -> Iterator[list[tuple[str, float]]]:
         tokens = torch.tensor(
             [(self._target.pad(),) * (width - len(row)) + row for row in rows], device=self.device
         )
@@ -103,7 +116,7 @@ class Translator:
         return running_text(words, self._target_segmenter, self.langs.target)
 
 
-def _load(path: Path, symbols: Sequence[Sequence[str]]) -> Any:
+def _load(path: FilePath, symbols: Sequence[Sequence[str]]) -> Any:
     checkpoint = read_checkpoint(path)
     if task_name(checkpoint) != "translation":
         raise InputError(f"{path}: not a translation model, but a checkpoint of {task_name(checkpoint)}")

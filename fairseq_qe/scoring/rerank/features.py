@@ -1,51 +1,63 @@
-"""How a source's candidates are put in order."""
+"""What is known about a candidate, as numbers that a reranking mix can weigh."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from fairseq_qe.checks.untranslated import untranslated
+from fairseq_qe.checkpoints.mix import Mix
 from fairseq_qe.evaluation.metrics import Array
 from fairseq_qe.formats.candidates import Candidates
-from fairseq_qe.formats.wmt_layout import WORSE
-
-FEATURES = ("quality", "model_score", "length")
+from fairseq_qe.text.normalisation import composed
 
 
-@dataclass(frozen=True)
-class Mix:
-    """The weights of a candidate's features. The highest sum wins.
+class Feature(NamedTuple):
+    """One number for each candidate of a source.
 
     Attributes:
-        by: The QE score that gives the quality: minus ``hter``, or ``da``.
-        model_score: Of the translation model's score, as on fairseq's ``H-`` lines.
-        length: Of the logarithm of one more than its characters, not counting whitespace.
+        compute: From the candidates and their QE scores, signed so that higher is better, to the numbers.
+        default_weight: Its weight in a mix that does not name it.
+        more_is_better: Tuning never lets it count against a candidate.
     """
 
-    by: str
-    quality: float = 1.0
-    model_score: float = 0.0
-    length: float = 0.0
-
-    def scores(self, candidates: Candidates, qe_scores: ArrayLike) -> Array:
-        # Not a matrix product, whose rounding could part equal candidates.
-        return (self.features(candidates, qe_scores) * [getattr(self, name) for name in FEATURES]).sum(axis=1)
-
-    def features(self, candidates: Candidates, qe_scores: ArrayLike) -> Array:
-        """(candidates, 3), in the order of ``FEATURES``."""
-        lengths = [math.log1p(len("".join(text.split()))) for text in candidates.texts]
-        model_scores = candidates.model_scores or [0.0] * len(lengths)
-        return np.column_stack([-WORSE[self.by] * np.asarray(qe_scores, np.float64), model_scores, lengths])
+    compute: Callable[[Candidates, Sequence[float]], Sequence[float]]
+    default_weight: float = 0.0
+    more_is_better: bool = True
 
 
-def tiers(candidates: Candidates) -> NDArray[np.int64]:
-    """Whatever the scores, 0 goes before 1, an untranslated sentence, and that before 2, a missing one."""
-    empty = [bool(candidates.source.strip()) and not text.strip() for text in candidates.texts]
-    return np.where(empty, 2, untranslated(candidates.source, candidates.texts))
+def _quality(candidates: Candidates, qualities: Sequence[float]) -> Sequence[float]:
+    return qualities
 
 
-def best_first(candidates: Candidates, scores: Array) -> list[int]:
-    """Equals keep their order."""
-    return [int(index) for index in np.lexsort([-scores, tiers(candidates)])]
+def _model_score(candidates: Candidates, qualities: Sequence[float]) -> Sequence[float]:
+    """The translation model's own score, as on fairseq's ``H-`` lines."""
+    return candidates.model_scores or [0.0] * len(candidates.texts)
+
+
+def _length(candidates: Candidates, qualities: Sequence[float]) -> Sequence[float]:
+    """The logarithm of one more than the characters, not counting whitespace."""
+    return [math.log1p(len("".join(composed(text).split()))) for text in candidates.texts]
+
+
+MODEL_SCORE = "model_score"
+FEATURES = {
+    "quality": Feature(_quality, default_weight=1.0),
+    MODEL_SCORE: Feature(_model_score),
+    "length": Feature(_length, more_is_better=False),
+}
+
+
+def feature_table(candidates: Candidates, qualities: Sequence[float]) -> Array:
+    """Every feature of every candidate: (candidates, features)."""
+    return np.column_stack([feature.compute(candidates, qualities) for feature in FEATURES.values()])
+
+
+def weight_in(mix: Mix, name: str) -> float:
+    return mix.weights.get(name, FEATURES[name].default_weight)
+
+
+def mixed_scores(mix: Mix, table: Array) -> Array:
+    """Each candidate's weighted sum of features."""
+    # Not a matrix product, whose rounding could part equal candidates.
+    return (table * [weight_in(mix, name) for name in FEATURES]).sum(axis=1)

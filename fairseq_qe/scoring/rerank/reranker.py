@@ -5,34 +5,54 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from fairseq_qe.checks.subword_markers import untokenized
-from fairseq_qe.errors import InputError
-from fairseq_qe.formats.candidates import Candidates, checked_head
-from fairseq_qe.scoring.ensemble import Ensemble
-from fairseq_qe.scoring.pipeline import Reading, in_text_chunks
-from fairseq_qe.scoring.rerank.features import Mix, best_first
+import numpy as np
 
-# A candidate's QE score, and its spread in an ensemble.
-Judgement = tuple[float, float | None]
+from fairseq_qe.checkpoints.mix import Mix
+from fairseq_qe.checks.rules import EMPTY, LANGUAGE
+from fairseq_qe.checks.untranslated import untranslated
+from fairseq_qe.errors import InputError
+from fairseq_qe.evaluation.metrics import Array
+from fairseq_qe.formats.candidates import Candidates
+from fairseq_qe.formats.estimate import Estimate, Finding
+from fairseq_qe.formats.segment import Segment
+from fairseq_qe.io.chunks import in_text_chunks
+from fairseq_qe.outputs import OUTPUTS
+from fairseq_qe.scoring.pipeline import Pipeline
+from fairseq_qe.scoring.rerank.features import MODEL_SCORE, feature_table, mixed_scores, weight_in
+from fairseq_qe.text.detokenising import untokenized
+
+# Whatever the scores, a candidate goes before all of a higher tier.
+_TRANSLATION, _NOT_TRANSLATED, _MISSING = 0, 1, 2
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """All lists but ``order`` follow the candidates as they were given.
+    """A source's candidates in order. All lists but ``order`` follow the candidates as they were given.
 
     Attributes:
         order: The candidates' indices, best first.
         by: The name of the QE score.
-        spreads: The standard deviation of an ensemble's QE scores.
-        scores: What the order is by: the tuned mix, or the QE score with its sign such that higher is better.
+        estimates: Each candidate's estimate, with that score and with what the rules found.
+        tiers: 0 for a translation, 1 for a copy of the source or another language, and 2 for an empty line.
+        scores: The order within a tier is by these: the tuned mix, or the QE score signed so that higher
+            wins.
     """
 
     candidates: Candidates
     order: list[int]
     by: str
-    qe_scores: list[float]
-    spreads: list[float | None]
+    estimates: list[Estimate]
+    tiers: list[int]
     scores: list[float]
+
+    @property
+    def qe_scores(self) -> list[float]:
+        return [estimate.scores[self.by] for estimate in self.estimates]
+
+    @property
+    def spreads(self) -> list[object]:
+        """The standard deviation of an ensemble's QE scores, or ``None`` for a single model."""
+        return [estimate.spread.get(self.by) for estimate in self.estimates]
 
     @property
     def best(self) -> str:
@@ -40,13 +60,16 @@ class Ranking:
 
     def to_json(self, line: int) -> str:
         """One line of ``--qe-out``."""
-        columns = {
+        columns: dict[str, Sequence[object] | None] = {
             "rank": range(1, len(self.order) + 1),
             "text": self.candidates.texts,
             self.by: self.qe_scores,
             "spread": self.spreads,
             "model_score": self.candidates.model_scores,
             "score": self.scores,
+            "faults": [
+                [finding.message for finding in estimate.findings] or None for estimate in self.estimates
+            ],
         }
         rows = [
             {name: column[i] for name, column in columns.items() if column and column[i] is not None}
@@ -58,37 +81,68 @@ class Ranking:
 
 
 class Reranker:
-    def __init__(self, ensemble: Ensemble, reading: Reading, by: str | None) -> None:
-        self.ensemble, self.reading = ensemble, reading
+    """Orders candidates by the ensemble's tuned mix, or else by the QE score ``by``."""
+
+    def __init__(self, pipeline: Pipeline, by: str | None) -> None:
+        self.pipeline, ensemble = pipeline, pipeline.ensemble
         if by and ensemble.mix and by != ensemble.mix.by:
             raise InputError(f"{ensemble.files[0]}: was tuned to rerank by {ensemble.mix.by}, not {by}")
         by = ensemble.score_name(ensemble.mix.by if ensemble.mix else by)
-        self.mix = ensemble.mix or Mix(by)
-
-    def checked(self, groups: Iterable[Candidates], names: Sequence[str]) -> Iterator[Candidates]:
-        """Check the first lines now, and return all of them. ``names`` are the two sides' in an error."""
-        return checked_head(groups, names, lambda rows: self.reading.checked(rows, names))
+        self.mix = ensemble.mix or Mix(by, {})
 
     def rank(self, groups: Iterable[Candidates]) -> Iterator[Ranking]:
-        for group, judged in self.judge(groups):
-            if self.mix.model_score and not group.model_scores:
+        for group, estimates in estimate_candidates(self.pipeline, groups, self.mix.by, detokenize=True):
+            if weight_in(self.mix, MODEL_SCORE) and not group.model_scores:
                 raise InputError(
-                    f"{self.ensemble.files[0]}: its mix needs the translation model's scores; "
+                    f"{self.pipeline.ensemble.files[0]}: its mix needs the translation model's scores; "
                     "give a fairseq-generate log, or tune on candidates without them"
                 )
-            qe_scores, spreads = map(list, zip(*judged, strict=True))
-            scores = self.mix.scores(group, qe_scores)
-            yield Ranking(group, best_first(group, scores), self.mix.by, qe_scores, spreads, scores.tolist())
+            scores = mixed_scores(self.mix, feature_table(group, qualities(estimates, self.mix.by)))
+            tiers = candidate_tiers(group, [estimate.findings for estimate in estimates])
+            yield Ranking(group, best_first(scores, tiers), self.mix.by, estimates, tiers, scores.tolist())
 
-    def judge(self, groups: Iterable[Candidates]) -> Iterator[tuple[Candidates, list[Judgement]]]:
-        for chunk in in_text_chunks(groups, lambda group: (group.source, *group.texts)):
-            judged = iter(self._judge(chunk))
-            yield from ((group, list(islice(judged, len(group.texts)))) for group in chunk)
 
-    def _judge(self, groups: Sequence[Candidates]) -> list[Judgement]:
-        reading, by, lines = self.reading, self.mix.by, []
-        src_segmenter, mt_segmenter = reading.segmenter_names
-        for group in groups:
-            source = reading.src(untokenized(group.source, src_segmenter))
-            lines += [(source, reading.mt(untokenized(text, mt_segmenter))) for text in group.texts]
-        return [self.ensemble.combine(by, votes[by]) for votes in self.ensemble.votes(lines, [by])]
+def estimate_candidates(
+    pipeline: Pipeline, groups: Iterable[Candidates], by: str, detokenize: bool
+) -> Iterator[tuple[Candidates, list[Estimate]]]:
+    """Yield each group with its candidates' estimates, which have the score ``by`` and the rules' findings.
+
+    Args:
+        detokenize: First undo the escapes and spaces that a translation model's own tokeniser may have left.
+    """
+
+    def prepared(text: str, side: int) -> str:
+        return untokenized(text, pipeline.segmenters[side].name) if detokenize else text
+
+    for chunk in in_text_chunks(groups, lambda group: (group.source, *group.texts)):
+        segments = []
+        for group in chunk:
+            source = prepared(group.source, 0)
+            segments += [Segment(source, prepared(text, 1)) for text in group.texts]
+        estimates = iter(pipeline.estimate(segments, [by], rules=True))
+        for group in chunk:
+            yield group, list(islice(estimates, len(group.texts)))
+
+
+def qualities(estimates: Sequence[Estimate], by: str) -> list[float]:
+    """Each estimate's score, signed so that higher is better."""
+    return [OUTPUTS[by].goodness(estimate.scores[by]) for estimate in estimates]
+
+
+def candidate_tiers(group: Candidates, findings: Sequence[Sequence[Finding]]) -> list[int]:
+    """Each candidate's tier, from what the rules found in it."""
+    tiers = []
+    for own, is_copy in zip(findings, untranslated(group.source, group.texts), strict=True):
+        kinds = {finding.kind for finding in own}
+        if EMPTY in kinds:
+            tiers.append(_MISSING)
+        elif is_copy or LANGUAGE in kinds:
+            tiers.append(_NOT_TRANSLATED)
+        else:
+            tiers.append(_TRANSLATION)
+    return tiers
+
+
+def best_first(scores: Array, tiers: Sequence[int]) -> list[int]:
+    """The candidates' indices by tier, and within a tier by score. Equal candidates keep their order."""
+    return [int(index) for index in np.lexsort([-scores, np.array(tiers)])]

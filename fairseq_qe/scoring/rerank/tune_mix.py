@@ -2,69 +2,80 @@
 
 import logging
 from collections.abc import Collection, Iterable
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fairseq_qe.checkpoints.mix import Mix
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.metrics import Array
 from fairseq_qe.evaluation.translation import METRICS, Metric
-from fairseq_qe.scoring.rerank.features import FEATURES, Mix, tiers
-from fairseq_qe.scoring.rerank.reranker import Ranking
+from fairseq_qe.scoring.rerank.features import FEATURES, feature_table
+from fairseq_qe.scoring.rerank.reranker import Ranking, qualities
 
 logger = logging.getLogger(__name__)
 
 # In degrees, between directions in the space of standardised features.
 _STEP, _SMOOTHING = 5, 7
+# What a tier costs a candidate: more than any features can make up for.
+_TIER_PENALTY = 1e9
 
 
 def tune_mix(rankings: Iterable[Ranking], by: str, metric: Metric, use: Collection[str] = FEATURES) -> Mix:
-    """Only the weights' direction matters, so all directions are tried.
+    """The mix of the features in ``use`` whose choices have the best corpus score.
 
-    A corpus score jumps about from one to the next. The best smoothed score holds better on new lines.
+    Only the weights' direction matters, so all directions are tried. A corpus score jumps about from one to
+    the next, so the best is taken after smoothing, which holds better on new lines.
     """
-    rows, tables, penalties = [], [], []
+    feature_tables, statistics_tables, tiers = [], [], []
     for ranking in rankings:
         group = ranking.candidates
-        features = Mix(by).features(group, ranking.qe_scores)
+        table = feature_table(group, qualities(ranking.estimates, by))
         # Against the first candidate, so that a feature that never differs is exactly zero.
-        rows.append(features - features[0])
-        tables.append(metric.statistics(group.texts, group.references))
-        penalties.append(-1e9 * tiers(group))
-    if not rows:
+        feature_tables.append(table - table[0])
+        statistics_tables.append(metric.statistics(group.texts, group.references))
+        tiers += ranking.tiers
+    if not feature_tables:
         raise InputError("there are no lines to tune on")
-    sizes = np.array(list(map(len, rows)))
-    starts = sizes.cumsum() - sizes
-    features, statistics, penalty = map(np.concatenate, (rows, tables, penalties))
+    features, statistics = np.concatenate(feature_tables), np.concatenate(statistics_tables)
+    penalties = _TIER_PENALTY * np.array(tiers)
     # Not the standard deviation, which a few wild candidates would decide.
-    scales = np.concatenate([abs(row - np.median(row, axis=0)) for row in rows]).mean(axis=0)
+    scales = np.concatenate([abs(table - np.median(table, axis=0)) for table in feature_tables]).mean(axis=0)
     used = (scales > 0) & [name in use for name in FEATURES]
     if not used.any():
         raise InputError(f"no source's candidates differ in {' or '.join(use)}, so there is nothing to tune")
+
+    sizes = np.array(list(map(len, feature_tables)))
+    starts = sizes.cumsum() - sizes
+    # Each source's rows in ``features``: (sources, most candidates). A shorter list repeats its last.
+    rows = starts[:, None] + np.minimum(np.arange(sizes.max()), sizes[:, None] - 1)
+
+    def corpus_score(weights: Array) -> float:
+        scores = (features * weights).sum(axis=1) - penalties
+        return metric.score(statistics[starts + scores[rows].argmax(axis=1)].sum(axis=0))
+
     directions = _directions(used)
-    weights = directions / np.where(used, scales, 1)
-    # (sources, most candidates): a shorter row repeats its last.
-    places = starts[:, None] + np.minimum(np.arange(sizes.max()), sizes[:, None] - 1)
-    scores = np.array(
-        [
-            metric.score(
-                statistics[starts + ((features * w).sum(axis=1) + penalty)[places].argmax(axis=1)].sum(axis=0)
-            )
-            for w in weights
-        ]
-    )
+    all_weights = directions / np.where(used, scales, 1)
+    corpus_scores = np.array(list(map(corpus_score, all_weights)))
     nearness = np.exp((directions @ directions.T - 1) / np.radians(_SMOOTHING) ** 2)
-    best = int((nearness @ scores / nearness.sum(axis=1)).argmax())
+    best = int((nearness @ corpus_scores / nearness.sum(axis=1)).argmax())
     first = metric.score(statistics[starts].sum(axis=0))
     logger.info(
-        f"{METRICS[metric.name]}: {first:.2f} for the first candidates, {scores[best]:.2f} with the mix"
+        f"{METRICS[metric.name]}: {first:.2f} for the first candidates, "
+        f"{corpus_scores[best]:.2f} with the mix"
     )
-    return Mix(by, *(weights[best] / abs(weights[best]).max()).round(6).tolist())
+    weights = (all_weights[best] / abs(all_weights[best]).max()).round(6).tolist()
+    return Mix(by, dict(zip(FEATURES, weights, strict=True)))
 
 
 def _directions(used: NDArray[np.bool_]) -> Array:
-    """Unit vectors in which quality and the model's score never count against a candidate."""
-    a, b = np.radians(list(product(range(0, 91, _STEP), range(-90, 91, _STEP)))).T
-    directions = np.column_stack([np.cos(a) * np.cos(b), np.sin(a) * np.cos(b), np.sin(b)]).round(9)
-    return np.unique(directions[~directions[:, ~used].any(axis=1)] + 0.0, axis=0)
+    """Unit vectors over the features, a few degrees apart, that are zero in each feature that is not used."""
+    directions = np.ones((1, 1))
+    for feature in list(FEATURES.values())[1:]:
+        angles = np.radians(np.arange(0 if feature.more_is_better else -90, 91, _STEP))
+        turned = [
+            np.column_stack([directions * np.cos(x), np.full(len(directions), np.sin(x))]) for x in angles
+        ]
+        directions = np.concatenate(turned)
+    directions = directions.round(9) + 0.0  # Adding zero turns -0.0 into 0.0.
+    return np.unique(directions[~directions[:, ~used].any(axis=1)], axis=0)

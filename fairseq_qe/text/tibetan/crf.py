@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_qe.errors import InputError
-from fairseq_qe.io.lines import Path, read_lines
+from fairseq_qe.errors import InputError, check_format_version
+from fairseq_qe.io.lines import FilePath, read_lines
 from fairseq_qe.text.tibetan import features
 from fairseq_qe.text.tibetan.features import BEGIN, END, END_CLITIC, LABELS, MIDDLE, SINGLE, SINGLE_CLITIC
 from fairseq_qe.text.tibetan.syllables import describe, split_syllables
@@ -44,13 +44,12 @@ class WordSegmenter:
         self._weights = np.array(rows, np.float32)
 
     @classmethod
-    def read(cls, path: Path) -> "WordSegmenter":
+    def from_text(cls, text: str, path: FilePath) -> "WordSegmenter":
+        """The segmenter in the content of a model's file. ``path`` is what an error calls that file."""
         try:
-            model = json.loads("\n".join(read_lines(path, limit=_LARGEST_MODEL)))
-            if model["kind"] == KIND and model["format"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{path}: has format {model['format']}, newer than this release's; upgrade fairseq_qe"
-                )
+            model = json.loads(text)
+            if model["kind"] == KIND:
+                check_format_version(path, model["format"], FORMAT_VERSION)
             segmenter = cls(model)
             segmenter("ཀ་")
         except InputError:
@@ -104,6 +103,10 @@ class WordSegmenter:
             labels.append(label)
             into = self._into[label]
         return labels[::-1]
+
+
+def read_model_text(path: FilePath) -> str:
+    return "\n".join(read_lines(path, limit=_LARGEST_MODEL))
 
 
 def _feature_value(stored: Any) -> Any:

@@ -1,11 +1,12 @@
 """Tibetan text as syllables, and the clitics that are written inside them."""
 
-import unicodedata
 from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
 
 import regex
+
+from fairseq_qe.text.normalisation import composed
 
 _LETTER = r"[\u0f00\u0f35\u0f37\u0f39\u0f3e-\u0f84\u0f86-\u0fbc\u200c\u200d]"
 SIGN = "."  # The key of all punctuation.
@@ -45,7 +46,7 @@ def describe(text: str) -> Unit:
         kind = "0" if text[0].isdigit() else "a" if text[0].isalpha() else SIGN
         return Unit(kind, kind, "", 0, False)
     # Interned strings are looked up without being compared.
-    key = intern(unicodedata.normalize("NFC", text.rstrip(_TSHEGS)))
+    key = intern(composed(text.rstrip(_TSHEGS)))
     if clitic := _CLITIC.search(text):
         return Unit(key, intern(key.removesuffix(clitic[0])), intern(clitic[0]), clitic.start(), True)
     return Unit(key, key, "", 0, True)

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from fairseq_qe.network.batch import collate
-from fairseq_qe.scoring.torch_backend import Runner
+from fairseq_qe.scoring.torch_backend import TorchBackend
 from fairseq_qe.tokens.codec import Encoded
 from fairseq_qe.tokens.windows import Example
 
@@ -12,7 +12,7 @@ SOURCE, TOKENS = [9, 12, 7], [10, 5, 14, 8, 6]
 
 @pytest.fixture(scope="module")
 def extractor(trained):
-    return Runner(trained.path, "cpu", "fp32").model.extractor
+    return TorchBackend(trained.path, "cpu", "fp32").network.extractor
 
 
 def blocks(extractor, tokens):

@@ -82,7 +82,7 @@ def test_a_vocabulary_can_be_learned(tibetan, tmp_path):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ([f"{noun}་གཉིས་དང་ཁྱི་གསུམ་དང་བྱ་ཡོད།" for noun in ("རྟ", "ཉ")], "", "run fairseq-qe segment"),
+        ([f"{noun}་གཉིས་དང་ཁྱི་གསུམ་དང་བྱ་ཡོད།" for noun in "རཉབགལ"], "", "run fairseq-qe segment"),
         (["", " "], "", "is empty"),
         (["རྟ །"], "--max-length 4", "no room"),
         (["རྟ །"], "--mask-prob 15", "expected a share"),

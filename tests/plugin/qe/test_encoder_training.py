@@ -116,7 +116,7 @@ def test_several_pairs_train_together_without_each_others_test_sources(corpus, e
     log = train(
         tmp_path,
         tmp_path / "model",
-        f"{on_encoders('qe_cross_encoder', encoders, 'en-de,en-nl')} --max-update 2",
+        f"{on_encoders('qe_cross_encoder', encoders, 'en-de,en-nl')} --no-guards --max-update 2",
     )
     assert f"train: {2 * len(sources) - sources.count(sources[0])} lines" in log
     model = fairseq_qe.load(tmp_path / "model/checkpoint_last.pt")

@@ -48,7 +48,7 @@ def test_batches_hold_whole_groups_and_every_line_once(model, sizes, batch_size)
         for _ in range(size)
     ]
     dataset = GroupedDataset(
-        QEDataset(rows, model.ensemble.runners[0].model.extractor.codecs, ["hter"], True)
+        QEDataset(rows, model.ensemble.members[0].network.extractor.codecs, ["hter"], True)
     )
     batches = [
         dataset.collater(list(batch))
@@ -103,7 +103,7 @@ def test_a_reranker_is_trained_from_candidates(corpus, encoders, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("more", "message"), [("", "no two consecutive lines"), ("--outputs mt", "ranks by hter or da")]
+    ("more", "message"), [("", "no two consecutive lines"), ("--outputs mt", "ranks by a sentence score")]
 )
 def test_data_without_candidates_is_refused(corpus, encoders, tmp_path, more, message):
     with pytest.raises(InputError, match=message):

@@ -24,9 +24,12 @@ def both(corpus, encoders, tmp_path_factory):
     write(folder / "en-nl/dev.tags", map(" ".join, tags))
     write(folder / "en-nl/dev.hter", [0.9 + float(x) / 10 for x in lines(corpus.qe / "dev.hter")])
     options = f"{on_encoders('qe_cross_encoder', encoders, ','.join(PAIRS))} --other-languages en,fr"
+    options += " --no-guards"  # The text of both pairs is German.
     log = train(folder, folder, f"{options} --max-epoch 1")
     path = folder / "checkpoint_last.pt"
-    return SimpleNamespace(folder=folder, path=path, log=log, model=fairseq_qe.load(path), options=options)
+    return SimpleNamespace(
+        folder=folder, path=path, log=log, model=fairseq_qe.load(path, guards=False), options=options
+    )
 
 
 def test_validation_is_the_mean_of_what_evaluate_gives_each_pair(both, corpus, tmp_path, capsys):

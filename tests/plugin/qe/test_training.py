@@ -141,7 +141,7 @@ def test_only_fine_tuning_changes_the_heads(fit):
 def test_several_pairs_with_different_labels(fit, corpus, trained, tmp_path):
     for pair, labels in (("en-de", "hter"), ("en-nl", "source_tags")):
         keep_only(shutil.copytree(corpus.qe, tmp_path / "pairs" / pair), labels)
-    options = f"--finetune-from-model {trained.path} --langs en-de,en-nl --max-update 3"
+    options = f"--finetune-from-model {trained.path} --langs en-de,en-nl --no-guards --max-update 3"
     model = fairseq_qe.load(fit(options, tmp_path / "pairs"))
     assert model.outputs == ["hter", "src"]
     assert len(model.score(["two dogs ."], ["twee honden ."], langs="en-nl")[0].src.tags) == 3
@@ -182,7 +182,8 @@ def test_constant_labels_and_empty_and_long_lines(fit, data):
         ("--maximize-best-checkpoint-metric", "leave out --maximize-best-checkpoint-metric"),
         ("--outputs hter --best-checkpoint-metric mcc", "these labels give loss, pearson"),
         ("--optimizer adam --predictor-lr 1e-4", "needs --optimizer qe_adam"),
-        ("--langs de-en", "translates en-de, but --langs is de-en"),
+        ("--langs de-en", "the sides are swapped"),
+        ("--langs de-en --no-guards", "translates en-de, but --langs is de-en"),
         ("--valid-subset missing", r"missing\.src: no such file"),
         ("--mt-segmenter nltk", "not a segmenter"),
         ("--predictor nowhere.pt", "nowhere.pt: No such file"),

@@ -163,7 +163,7 @@ def test_mistakes_are_named(corpus, checkpoints, encoders, tmp_path):
     ccnn = on_gru("qe_ccnn", checkpoints["qe_unqe"], encoders)
     for command, message in [
         (f"{ccnn} --bert-layer -3", "has 2 layers"),
-        (f"{ccnn} --langs en-nl", "trained on en-de, not en-nl"),
+        (f"{ccnn} --langs en-nl --no-guards", "trained on en-de, not en-nl"),
         (on_gru("qe_unqe", checkpoints["qe_electra"], ""), "not a predictor"),
         ("--task quality_estimation --arch qe_unqe --langs en-de", "qe_unqe needs --predictor"),
     ]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from fairseq_qe.cli.main import main
-from fairseq_qe.formats.candidates import read_logs
+from fairseq_qe.formats.generate_logs import read_logs
 from fairseq_qe.text.spacing import running_text
 from support import NEEDS_GPU, lines, train, write
 
@@ -28,7 +28,7 @@ def test_raw_tibetan_becomes_plain_chinese_line_for_line(command, tibetan, tmp_p
     first, blank, *found = lines(tmp_path / "out")
     assert (first, blank) == (found[0], "")
     assert sum(map(str.__eq__, found, references)) >= 16
-    beams = read_logs([tmp_path / "log"], None, [], "utf-8")[2:]
+    beams = read_logs([tmp_path / "log"], None, [])[2:]
     assert [beam.texts[0] for beam in beams] == found
     assert all(
         len(beam.texts) == 5 and beam.model_scores == sorted(beam.model_scores)[::-1] for beam in beams
@@ -39,7 +39,7 @@ def test_raw_tibetan_becomes_plain_chinese_line_for_line(command, tibetan, tmp_p
     ("text", "options", "message"),
     [
         (["རྟ།", "རྟ་" * 1100], "", "line 2: has 1,100 subwords, and the model reads 1,023"),
-        (["有二马。", "有三鱼。"], "", "is in Han script"),
+        ([f"那里有{number}匹马。" for number in "二三四五六"], "", "is in Han script"),
         (["རྟ།"], "--data .", "not a folder from fairseq-qe prepare"),
         (["Cats."], "--data {corpus.bin}", "but the dictionary has"),
         (["རྟ།"], "-m {albert.path}", "a checkpoint of albert_pretraining"),
@@ -71,10 +71,10 @@ def test_words_are_joined_as_their_language_is_written(words, segmenter, languag
 
 def test_what_format_1_stored_still_translates_and_exports(tmp_path):
     stored = Path(__file__).parents[2] / "stored/format1/tibetan"
-    expected = read_logs([stored / "beams.log"], None, [], "utf-8")
+    expected = read_logs([stored / "beams.log"], None, [])
     source = write(tmp_path / "in", [beam.source for beam in expected])
     options = f"--data {stored}/bin --src {source} --beam 2 -o {tmp_path}/out --log {tmp_path}/log"
     assert main(f"translate -m {stored}/translation.pt {options}".split()) == 0
-    for found, beam in zip(read_logs([tmp_path / "log"], None, [], "utf-8"), expected, strict=True):
+    for found, beam in zip(read_logs([tmp_path / "log"], None, []), expected, strict=True):
         assert (found.texts, found.model_scores) == (beam.texts, pytest.approx(beam.model_scores, abs=1e-4))
     assert main(f"export --model {stored}/albert.pt --out {tmp_path}/albert".split()) == 0

@@ -11,14 +11,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_qe import InputError
-from fairseq_qe.checks.subword_markers import check_lines, untokenized
+from fairseq_qe.checkpoints.mix import Mix
+from fairseq_qe.checks.rules import EMPTY, find_faults
+from fairseq_qe.checks.subword_markers import check_lines
 from fairseq_qe.cli.main import main
-from fairseq_qe.formats.candidates import Candidates, read_logs
-from fairseq_qe.scoring.rerank.features import Mix, best_first
+from fairseq_qe.formats.candidates import Candidates
+from fairseq_qe.formats.generate_logs import read_logs
+from fairseq_qe.formats.segment import Segment
+from fairseq_qe.scoring.rerank.features import feature_table, mixed_scores
+from fairseq_qe.scoring.rerank.reranker import best_first, candidate_tiers
+from fairseq_qe.text.detokenising import untokenized
+from fairseq_qe.text.languages import LanguagePair
 from support import lines, write
 
 TEXT = st.text(st.characters(exclude_characters="\n\r\0", exclude_categories=["Cs"]), max_size=6)
 NUMBER = st.floats(-9, 9)
+
+
+def in_order(group, scores):
+    pair = LanguagePair("en", "de")
+    findings = [find_faults(Segment(group.source, text), pair, [EMPTY]) for text in group.texts]
+    return best_first(scores, candidate_tiers(group, findings))
 
 
 def test_the_lowest_hter_wins_and_the_report_is_sacrebleus(trained, model, corpus, tmp_path, capsys):
@@ -68,7 +81,8 @@ def test_by_da_the_highest_wins(model, corpus):
 def test_under_any_mix_an_empty_candidate_is_last_and_equals_keep_their_order(rows, model_score, length):
     texts, model_scores, hters = map(list, zip(*rows, *rows, strict=True))
     group = Candidates("source", texts, model_scores)
-    order = best_first(group, Mix("hter", 1, model_score, length).scores(group, hters))
+    mix = Mix("hter", {"model_score": model_score, "length": length})
+    order = in_order(group, mixed_scores(mix, feature_table(group, [-hter for hter in hters])))
     assert sorted(order) == list(range(len(texts)))
     assert (empty := [not texts[i].strip() for i in order]) == sorted(empty)
     assert all(order.index(i) < order.index(i + len(rows)) for i in range(len(rows)))
@@ -92,7 +106,7 @@ def test_under_any_mix_an_empty_candidate_is_last_and_equals_keep_their_order(ro
 )
 def test_a_copy_with_the_best_score_loses_only_to_a_translation_of_running_text(source, other, copy_wins):
     for copy in (source, source.upper().replace(".", " .")):
-        assert (best_first(Candidates(source, [copy, other]), np.array([1, 0]))[0] == 0) == copy_wins
+        assert (in_order(Candidates(source, [copy, other]), np.array([1, 0]))[0] == 0) == copy_wins
 
 
 def test_a_copy_of_the_source_and_an_empty_line_can_be_right(model):
@@ -112,7 +126,7 @@ def test_a_log_in_any_order_gives_its_candidates_in_the_inputs(tmp_path_factory,
     random.shuffle(blocks)
     log = tmp_path_factory.mktemp("log") / "log.gz"
     log.write_bytes(gzip.compress("\r\n".join(["\ufeffINFO | loading", *chain(*blocks)]).encode()))
-    found = read_logs([log], None, [], "utf-8")
+    found = read_logs([log], None, [])
     assert [(g.source, list(zip(g.texts, g.model_scores, strict=True))) for g in found] == groups
 
 
@@ -142,7 +156,9 @@ def test_a_translation_models_tokenisation_is_undone(line, segmenter, expected):
 
 def test_text_that_only_looks_like_subwords_is_read():
     assert (
-        check_lines(["@@", "a @@ b", "## Title", "## Other", "one@@ line", "Ġużeppi", "il Ġimgħa"], "file")
+        check_lines(
+            ["@@", "a @@ b", "## Title", "## Other", "one@@ line", "Ġużeppi", "il Ġimgħa"], "file", ""
+        )
         is None
     )
 
@@ -161,12 +177,13 @@ def test_text_that_only_looks_like_subwords_is_read():
         ("--log broken", "broken, line 1: expected a score"),
         ("--src two --candidates two -o two", "is also an input"),
         ("--src two --candidates two --report r", "needs references"),
-        ("--src two --candidates russian", "russian: is in Cyrillic"),
+        ("--src five --candidates russian", "russian: is in Cyrillic"),
     ],
 )
 def test_mistakes_are_one_line(trained, tmp_path, monkeypatch, capsys, options, message):
     monkeypatch.chdir(tmp_path)
-    files = {"one": ["a"], "two": ["two dogs", "two cats"], "russian": ["две собаки", "две кошки"]}
+    files = {"one": ["a"], "two": ["two dogs", "two cats"], "five": [f"{n} dogs" for n in range(5)]}
+    files["russian"] = [f"{n} собаки" for n in range(5)]
     for name, rows in (
         files | {"gap": ["S-1\ta", "H-1\t-1\tb"], "bare": ["H-0\t-1\tb"], "broken": ["D-0\tb"]}
     ).items():

@@ -7,11 +7,13 @@ from typing import Any, ClassVar
 from fairseq.models import register_model, register_model_architecture
 from torch import Tensor
 
-from fairseq_qe.checkpoints.hub_files import parse_config, read_encoder
+from fairseq_qe.checkpoints.hub_files import read_encoder
 from fairseq_qe.errors import InputError
+from fairseq_qe.network.encoders.hub_models import parse_config
 from fairseq_qe.network.encoders.systems import build_encoder
 from fairseq_qe.network.estimators.cnn import CNNEstimator
 from fairseq_qe.network.spec import ModelSpec
+from fairseq_qe.outputs import GAPS, HTER, SOURCE_WORDS
 from fairseq_qe.plugin.compat.options import set_defaults
 from fairseq_qe.plugin.predictor.model_files import read_l2r_predictor
 from fairseq_qe.plugin.qe.systems.ccnn_extractor import TOP_LAYERS, CCNNExtractor
@@ -28,7 +30,7 @@ _MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 
 @register_model("qe_ccnn")
 class CCNN(PredictorModel):
-    loss_weights: ClassVar[dict[str, float]] = {"hter": 10, "da": 1, "mt": 1, "gaps": 0.5, "src": 0.5}
+    loss_weights: ClassVar[dict[str, float]] = {HTER.name: 10, GAPS.name: 0.5, SOURCE_WORDS.name: 0.5}
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:

@@ -8,9 +8,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from fairseq_qe.network.encoders.hub_encoder import HubEncoder
-from fairseq_qe.network.heads import tag_rows, words_per_row
-from fairseq_qe.network.interface import Extractor, Features, Side, Windows, pool_words
+from fairseq_qe.network.heads import word_rows, words_per_row
+from fairseq_qe.network.interface import Extractor, Features, SideBatch, Windows, pool_words
 from fairseq_qe.network.sequences import length_mask
+from fairseq_qe.outputs import SIDES, SideName
 from fairseq_qe.plugin.predictor.qefv import QEFVExtractor
 from fairseq_qe.plugin.qe.systems.feature_cache import FeatureCache
 from fairseq_qe.tokens.codec import Codec
@@ -57,9 +58,9 @@ class CCNNExtractor(Extractor):
         return _to_words(features.src, "src", own), mt
 
     def _cached(self, cache: FeatureCache, windows: Windows) -> tuple[Tensor, Tensor]:
-        src_counts, mt_counts = ((words_per_row(name, windows) + 1).tolist() for name in ("src", "mt"))
+        src_counts, mt_counts = ((words_per_row(name, windows) + 1).tolist() for name in SIDES)
         texts = zip(_row_texts("src", windows), _row_texts("mt", windows), strict=True)
-        keys = cache.keys(self, [repr(text).encode() for text in texts])
+        keys = cache.keys(self, windows["source_index"].device, [repr(text).encode() for text in texts])
         if values := cache.get(keys):
             rows = [
                 np.split(np.frombuffer(value, np.float32), [count * self.src_width])
@@ -74,19 +75,15 @@ class CCNNExtractor(Extractor):
         return src, mt
 
 
-def _side(name: str, windows: Windows) -> Side:
-    return windows["src"] if name == "src" else windows["mt"]
-
-
-def _row_texts(name: str, windows: Windows) -> list[tuple[list[int], list[int]]]:
+def _row_texts(name: SideName, windows: Windows) -> list[tuple[list[int], list[int]]]:
     """Each row's tokens, and the lengths of its words."""
-    side = _side(name, windows)
+    side = windows[name]
     words = side["word_lengths"].cpu().split(words_per_row(name, windows).tolist())
     rows = zip(side["tokens"].tolist(), side["lengths"].tolist(), words, strict=True)
     return [(tokens[:length], lengths.tolist()) for tokens, length, lengths in rows]
 
 
-def _tokens_of(side: Side, which: int) -> Side:
+def _tokens_of(side: SideBatch, which: int) -> SideBatch:
     """The side as the first or the second of a :class:`PairedCodec` cuts it."""
     real = length_mask(side["lengths"], side["tokens"].size(1))
     chosen = real & (side["tokens"] % 2 == which)
@@ -96,7 +93,7 @@ def _tokens_of(side: Side, which: int) -> Side:
     words = side["token_words"][chosen[real]]
     word_lengths = words.bincount(minlength=len(side["word_lengths"]))
     starts = torch.arange(len(mask), device=mask.device) * (mask.size(1) + 2)
-    return Side(
+    return SideBatch(
         tokens=lengths.new_zeros(mask.shape).masked_scatter(mask, side["tokens"][chosen] // 2),
         lengths=lengths,
         token_places=places,
@@ -106,20 +103,20 @@ def _tokens_of(side: Side, which: int) -> Side:
     )
 
 
-def _word_slots(name: str, windows: Windows) -> Tensor:
+def _word_slots(name: SideName, windows: Windows) -> Tensor:
     """Where each word lies among the words and the rows' ends."""
-    rows = tag_rows(name, windows)
+    rows = word_rows(name, windows)
     return rows + torch.arange(len(rows), device=rows.device)
 
 
-def _to_words(states: Tensor, name: str, windows: Windows) -> Tensor:
-    side = _side(name, windows)
+def _to_words(states: Tensor, name: SideName, windows: Windows) -> Tensor:
+    side = windows[name]
     after_gaps = states.flatten(0, 1)[side["gap_places"] + 1].float()
     return after_gaps.index_copy(0, _word_slots(name, windows), pool_words(states, side))
 
 
-def _to_tokens(vectors: Tensor, name: str, windows: Windows) -> Tensor:
-    side = _side(name, windows)
+def _to_tokens(vectors: Tensor, name: SideName, windows: Windows) -> Tensor:
+    side = windows[name]
     rows, size = side["tokens"].shape
     states = vectors.new_zeros(rows * (size + 2), vectors.size(1))
     states[side["gap_places"] + 1] = vectors

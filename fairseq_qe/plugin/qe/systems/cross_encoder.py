@@ -8,6 +8,7 @@ from typing import Any
 from fairseq.models import register_model, register_model_architecture
 from torch import Tensor
 
+from fairseq_qe.checkpoints.hub_cache import revision_in_use
 from fairseq_qe.errors import InputError
 from fairseq_qe.plugin.compat.options import set_defaults
 from fairseq_qe.plugin.qe.systems.encoder_model import ENCODER_HELP, EncoderModel, encoder_defaults
@@ -30,13 +31,18 @@ class CrossEncoder(EncoderModel):
             raise InputError("--adapter-rank takes a number above 0, and leaves the embeddings as they are")
         backbone = os.path.abspath(args.encoder) if os.path.exists(args.encoder) else args.encoder
         files, weights = cls.read_encoder(args.encoder, args, "encoder")
-        network = {"encoder": files, "backbone": backbone, "adapter_rank": args.adapter_rank}
+        network = {
+            "encoder": files,
+            "backbone": backbone,
+            "backbone_revision": revision_in_use(args.encoder),
+            "adapter_rank": args.adapter_rank,
+        }
         return network | cls.shape(args), weights
 
 
 @register_model_architecture("qe_cross_encoder", "qe_cross_encoder")
 def qe_cross_encoder(args: Namespace) -> None:
-    set_defaults(args, encoder="FacebookAI/xlm-roberta-base", mix_layers=True, score_from_tags=True)
-    set_defaults(args, word_priors=True, train_embeddings=False, layer_lr_decay=0.9, dropout=0.0)
+    set_defaults(args, encoder="FacebookAI/xlm-roberta-base", mix_layers=False, score_from_tags=False)
+    set_defaults(args, word_priors=False, train_embeddings=False, layer_lr_decay=0.9, dropout=0.0)
     set_defaults(args, adapter_rank=0)
     encoder_defaults(args)

@@ -5,12 +5,14 @@ from typing import Any, ClassVar
 
 from torch import Tensor
 
-from fairseq_qe.checkpoints.hub_files import EncoderFiles, read_encoder
+from fairseq_qe.checkpoints.hub_files import read_encoder
 from fairseq_qe.errors import InputError
 from fairseq_qe.network.encoders.adapters import AdaptedLinear
 from fairseq_qe.network.encoders.hub_encoder import HubEncoder
+from fairseq_qe.network.encoders.hub_models import EncoderFiles
 from fairseq_qe.network.encoders.systems import ENCODER_SYSTEMS
 from fairseq_qe.network.spec import ModelSpec
+from fairseq_qe.outputs import DA, GAPS, HTER, SOURCE_WORDS
 from fairseq_qe.plugin.compat.options import set_defaults
 from fairseq_qe.plugin.optim.scaled import scale_learning_rate
 from fairseq_qe.plugin.qe.model import QEModel
@@ -22,7 +24,12 @@ _SCALAR_RATE = 20
 
 class EncoderModel(QEModel):
     # A line has one noisy score and many tags. With more weight, the score's gradient drowns theirs.
-    loss_weights: ClassVar[dict[str, float]] = {"hter": 1.5, "da": 0.15, "mt": 1, "gaps": 0.25, "src": 0.25}
+    loss_weights: ClassVar[dict[str, float]] = {
+        HTER.name: 1.5,
+        DA.name: 0.15,
+        GAPS.name: 0.25,
+        SOURCE_WORDS.name: 0.25,
+    }
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:

@@ -10,23 +10,28 @@ import torch
 from torch import nn
 
 from fairseq_qe.errors import InputError
+from fairseq_qe.network.encoders.int8 import Int8Linear
 
 _WAIT_SECONDS = 600
 
 
 class FeatureCache:
-    """Entries belong to the network's weights, so any models can share a file, also at the same time."""
+    """Entries belong to the network's weights and precision, so any runs can share a file, also at once."""
 
     def __init__(self, path: str) -> None:
         self.path, self._weights = path, b""
 
-    def keys(self, network: nn.Module, inputs: Sequence[bytes]) -> list[bytes]:
+    def keys(self, network: nn.Module, device: torch.device, inputs: Sequence[bytes]) -> list[bytes]:
+        """The key of what the network, as it runs now, computes from each input."""
         if not self._weights:  # Not before now, as they are loaded after the network is built.
             digest = hashlib.sha256()
             for tensor in network.state_dict().values():
                 digest.update(tensor.cpu().flatten().view(torch.uint8).numpy().data)
             self._weights = digest.digest()
-        return [hashlib.sha256(self._weights + row).digest() for row in inputs]
+        autocast = torch.is_autocast_enabled(device.type) and torch.get_autocast_dtype(device.type)
+        int8 = any(isinstance(module, Int8Linear) for module in network.modules())
+        precision = repr((device.type, autocast, int8)).encode()
+        return [hashlib.sha256(self._weights + precision + row).digest() for row in inputs]
 
     def get(self, keys: Sequence[bytes]) -> list[bytes]:
         """The values of all the keys, or of none."""

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from fairseq_qe.network.estimators.forward_gru import ForwardEstimator
 from fairseq_qe.network.spec import ModelSpec
+from fairseq_qe.outputs import DA, GAPS, HTER, SOURCE_WORDS
 from fairseq_qe.plugin.compat.options import set_defaults
 from fairseq_qe.plugin.predictor.model_files import read_l2r_predictor
 from fairseq_qe.plugin.qe.systems.predictor_model import PredictorModel, predictor_defaults
@@ -17,7 +18,12 @@ from fairseq_qe.text.languages import LanguagePair
 
 @register_model("qe_unqe")
 class UNQE(PredictorModel):
-    loss_weights: ClassVar[dict[str, float]] = {"hter": 2, "da": 0.5, "mt": 1, "gaps": 0.5, "src": 0.5}
+    loss_weights: ClassVar[dict[str, float]] = {
+        HTER.name: 2,
+        DA.name: 0.5,
+        GAPS.name: 0.5,
+        SOURCE_WORDS.name: 0.5,
+    }
     score_loss = "mae"
 
     @classmethod

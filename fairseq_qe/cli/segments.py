@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from fairseq_qe.cli import options
 from fairseq_qe.errors import InputError
+from fairseq_qe.formats.segment import Segment
 from fairseq_qe.formats.tables import FORMATS, QUOTINGS, Table
 from fairseq_qe.io.lines import can_reread, display_name, read_aligned
 
 
-def add_pairs(parser: argparse.ArgumentParser) -> None:
+def add_segments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--src", metavar="FILE", help="sources, one a line")
     add("--mt", metavar="FILE", help="their translations")
@@ -19,32 +20,41 @@ def add_pairs(parser: argparse.ArgumentParser) -> None:
     add("--input-format", choices=FORMATS, help="default: by the file's name")
     add("--quoting", choices=QUOTINGS, help="of a TSV, where its quotes do not tell")
     options.add_shards(parser)
+    options.add_encodings(parser, "src", "mt")
 
 
-class Pairs:
-    """Yields each source, its translation and a table's whole row. Files are read now, to find faults early.
+class SegmentFiles:
+    """The segments that the options name. Files are read through once at the start, to find faults early.
 
     Attributes:
         names: What an error calls the two sides.
-        lines: Which of the pairs are this shard's.
+        lines: The indices of the segments that are this shard's.
         total: How many those are; ``None`` from a pipe.
     """
 
     def __init__(self, args: argparse.Namespace) -> None:
-        if (args.src or args.mt) if args.input else not (args.src and args.mt):
+        has_texts, has_any_text = args.src and args.mt, args.src or args.mt
+        if (args.input and has_any_text) or not (args.input or has_texts):
             raise InputError("give either --src and --mt, or --input")
-        self._encoding, self.table, shard = args.encoding, None, options.read_shard(args)
+        self._encodings, self.table, shard = options.read_encodings(args), None, options.read_shard(args)
         self.files = [args.input] if args.input else [args.src, args.mt]
         self.names = list(map(display_name, self.files))
         if args.input:
+            if args.src_encoding or args.mt_encoding:
+                raise InputError("a table is one file, so it has one encoding: name it with --encoding")
             columns = args.src_column, args.mt_column
-            self.table = Table(args.input, columns, args.encoding, args.input_format, args.quoting)
+            self.table = Table(args.input, columns, self._encodings.of(), args.input_format, args.quoting)
             self.names = [f"{self.table.name}, column {column}" for column in columns]
         total = sum(1 for _ in self) if can_reread(self.files) else None
         self.lines = shard.lines(total)
-        self.total = total and len(self.lines)
+        self.total = None if total is None else len(self.lines)
 
-    def __iter__(self) -> Iterator[tuple[str, ...]]:
+    def __iter__(self) -> Iterator[Segment]:
         if self.table:
-            return ((*record.cells, record.raw) for record in self.table.records())
-        return read_aligned(self.files, self._encoding)
+            for record in self.table.records():
+                yield Segment(record.cells[0], record.cells[1], record.number, record.raw)
+        else:
+            rows = read_aligned(self.files, self._encodings.of_sides())
+            yield from (
+                Segment(source, translation, number) for number, (source, translation) in enumerate(rows, 1)
+            )

@@ -1,0 +1,122 @@
+"""A run of ``score`` or ``filter``, which answers as lines arrive or keeps its progress in case of a kill."""
+
+import argparse
+import logging
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from tqdm import tqdm
+
+from fairseq_qe import __version__
+from fairseq_qe.cli.segments import SegmentFiles
+from fairseq_qe.formats.estimate import Estimate
+from fairseq_qe.formats.segment import Segment
+from fairseq_qe.io.bursts import in_bursts
+from fairseq_qe.io.output import check_outputs, is_stream
+from fairseq_qe.io.progress import SUFFIX, Progress, open_progress
+from fairseq_qe.io.shards import chunks_with
+from fairseq_qe.text.segmenters import read_segmenter_model
+
+if TYPE_CHECKING:
+    from fairseq_qe.scoring.pipeline import Pipeline
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+@dataclass
+class Run(Generic[T]):
+    """Estimates the input a chunk at a time, and gives the command's result for each segment.
+
+    Attributes:
+        rules: The estimates need the rules' findings.
+        result: What the command makes of a segment and its estimate, as plain JSON data.
+        result_options: The values of all options that ``result`` depends on.
+    """
+
+    args: argparse.Namespace
+    given: SegmentFiles
+    pipeline: "Pipeline"
+    outputs: Sequence[str]
+    rules: bool
+    result: Callable[[Segment, Estimate], T]
+    result_options: Sequence[object]
+
+    @property
+    def inputs(self) -> list[str | os.PathLike[str]]:
+        """The files that no output may replace."""
+        return [*self.given.files, *self.pipeline.ensemble.files]
+
+    @contextmanager
+    def results(self, paths: Sequence[str], twice: bool = False) -> Iterator[Iterable[list[T]]]:
+        """Yield the results in chunks, for a command that writes them to ``paths``.
+
+        If the first path is a file, all the work is done and kept beside it before anything is yielded, so
+        the same command can go on after a kill. For a stream, each chunk comes as soon as its lines have
+        arrived.
+
+        Args:
+            twice: The command will go through the results twice, so they must be kept in any case.
+        """
+        check_outputs(paths, self.inputs)
+        if not is_stream(paths[0]):
+            with self._finished(os.path.realpath(paths[0]) + SUFFIX) as progress:
+                yield progress
+        elif twice:
+            with (
+                tempfile.TemporaryDirectory() as folder,
+                self._finished(os.path.join(folder, "scores"), False) as progress,
+            ):
+                yield progress
+        else:
+            yield (self._work(chunk, own, None) for chunk, own in self._chunks(self.given.total is None))
+
+    @contextmanager
+    def _finished(self, path: str, is_kept: bool = True) -> Iterator[Progress[list[T]]]:
+        with open_progress(path, self._settings()) as progress:
+            if progress.has_work():
+                logger.info(f"going on from {path}, as far as the input and the options are the same")
+            try:
+                for chunk, own in self._chunks(from_pipe=False):
+                    progress.add_chunk(
+                        [chunk, own.start, own.stop], partial(self._work, chunk, own, progress)
+                    )
+            except KeyboardInterrupt:
+                progress.save_steps()
+                if is_kept and progress.has_work():
+                    logger.info(f"stopped; the same command will go on from {path}")
+                raise
+            yield progress
+
+    def _chunks(self, from_pipe: bool) -> Iterator[tuple[list[Segment], slice]]:
+        """Yield each chunk that has segments of this shard, and where they are in it."""
+        guards = self.pipeline.guards(self.given.names)
+        with tqdm(total=self.given.total, unit=" lines", disable=self.args.quiet or None) as bar:
+            for number, burst in enumerate(in_bursts(self.given, from_pipe)):
+                segments = guards.checked(burst) if number == 0 else burst
+                for _, chunk, own in chunks_with(self.given.lines, self.pipeline.chunks(segments)):
+                    yield chunk, own
+                    bar.update(own.stop - own.start)
+
+    def _work(self, chunk: list[Segment], own: slice, progress: Progress[list[T]] | None) -> list[T]:
+        estimates = self.pipeline.estimate(chunk, self.outputs, self.rules, progress)
+        return list(map(self.result, chunk[own], estimates[own]))
+
+    def _settings(self) -> list[object]:
+        """All that the results depend on, beside the input."""
+        from fairseq_qe.checkpoints.fingerprints import content_fingerprint  # It loads torch.
+
+        pipeline, ensemble = self.pipeline, self.pipeline.ensemble
+        return [
+            [__version__, self.args.command, self.outputs, self.result_options],
+            [pipeline.pair, pipeline.options.any_language],
+            [[own.name, own.model_text or read_segmenter_model(own.name)] for own in pipeline.segmenters],
+            [list(map(content_fingerprint, ensemble.files)), ensemble.weights],
+            [member.arithmetic for member in ensemble.members],
+        ]

@@ -1,0 +1,45 @@
+"""What the pipeline needs of one model. Nothing outside a backend reaches into a network."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairseq_qe.formats.estimate import WordPair
+from fairseq_qe.io.lines import FilePath
+from fairseq_qe.network.spec import ModelSpec
+
+# One line's values for each output: its score, or each tag's probability of BAD.
+Prediction = dict[str, NDArray[np.float32]]
+
+
+class SavedSteps(Protocol):
+    """Where a run keeps finished batches, as plain JSON data, so that it can go on after a kill."""
+
+    def find_step(self, step_input: object) -> object: ...
+
+    def add_step(self, step_input: object, result: object) -> None: ...
+
+
+class Backend(Protocol):
+    """One model, ready to turn words into numbers.
+
+    Attributes:
+        path: Its file, or ``builtin``.
+        arithmetic: The kind of device and the precision, such as ``cpu fp32``. The numbers depend on both.
+        feature_widths: The width of each named block of :meth:`features`, in order.
+    """
+
+    path: FilePath
+    spec: ModelSpec
+    arithmetic: str
+    feature_widths: Mapping[str, int]
+
+    def predict(self, lines: Sequence[WordPair], saved: SavedSteps | None = None) -> list[Prediction]: ...
+
+    def features(self, lines: Sequence[WordPair]) -> list[NDArray[np.float32]]:
+        """For each line, a vector for each word of its translation: (words, width)."""
+
+    def knows(self, side: int, character: str) -> bool:
+        """Whether the vocabulary of the source (0) or of the translation (1) has the character."""
