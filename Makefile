@@ -1,20 +1,25 @@
 # Each target creates .venv and installs the package first. PYTHON chooses the interpreter.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# With CUDA_HOME set, fairseq's build would compile CUDA extensions that nothing here uses, and often fail.
+INSTALL := env -u CUDA_HOME $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PARALLEL_TESTS := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 SOURCES := $(shell find fairseq_qe -name __pycache__ -prune -o -type f -print)
 
-.PHONY: install demo test test-builtin test-cuda lint
+.PHONY: install demo test test-slow test-builtin test-cuda lint
 install: .venv/.package
 
 demo: .venv/.package
 	$(BIN)/fairseq-qe demo --report demo-report.html
 
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -m 'not builtin'
+	$(PARALLEL_TESTS) -m 'not slow and not builtin'
+
+test-slow: .venv/.dev
+	$(PARALLEL_TESTS) -m 'slow and not builtin'
 
 test-builtin: .venv/.dev
-	$(BIN)/python -m pytest tests/builtin -rs
+	$(BIN)/python -m pytest -m builtin -rs
 
 test-cuda: .venv/.dev
 	$(BIN)/python -m pytest -m cuda -rs

@@ -145,3 +145,18 @@ def albert(tibetan, tmp_path_factory):
     folder = tmp_path_factory.mktemp("albert")
     log = train(tibetan.words, folder, f"{ALBERT} --vocabulary {tibetan.bin} --max-epoch 12")
     return SimpleNamespace(path=folder / "checkpoint_last.pt", log=log)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a fairseq-qe command in ``tmp_path``, after writing the given lists of lines there as files."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, **files):
+        for name, rows in files.items():
+            write(tmp_path / name, rows)
+        status = main(command.split())
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err, lines=out.splitlines())
+
+    return run

@@ -112,3 +112,11 @@ def write(path, rows):
 def numbers(estimate):
     """Every score and probability of an estimate."""
     return np.concatenate([getattr(value, "p_bad", [value]) for value in estimate.outputs.values()])
+
+
+def check_stored_scores(model, path):
+    """The model must give the numbers and the tags that an earlier release wrote to this file."""
+    for row in map(json.loads, lines(path)):
+        (estimate,) = model.score([row["src"]], [row["mt"]], row["langs"])
+        np.testing.assert_allclose(numbers(estimate), row["numbers"], atol=1e-5)
+        assert estimate.mt.tags == row["tags"]

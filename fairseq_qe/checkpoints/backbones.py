@@ -58,7 +58,7 @@ def read_backbone(name: str, revision: str | None, config: str) -> Backbone:
 
 
 def find_backbone(name: str, revision: str | None, config: str, fingerprint: str) -> Backbone | None:
-    """Like :func:`read_backbone`, but only an encoder with this fingerprint, which any cached copy may have."""
+    """The encoder that has this fingerprint: any cached copy, or else that of :func:`read_backbone`."""
     for place in [*cached_folders(name, revision), name]:
         backbone = read_backbone(place, revision, config)
         if backbone.fingerprint() == fingerprint:

@@ -27,6 +27,7 @@ _NOT_PROSE = regex.compile(
     r"""
     <[^<>]*> | \{[^{}]*\} | `[^`]*` | &\#?\w+; | %(?:\(\w+\))?[-#\d.$]*[a-zA-Z]  # markup and placeholders
     | (?<![!-~]) [!-~]*? (?: [_=@\\|] | :// | \w\(\) | [a-z][./][a-z] | (?<!\S)--?[a-z] ) [!-~]*  # code
+    | (?<!\p{L}) (?=\p{L}*\p{Latin}) (?=\p{L}*[\p{Cyrillic}\p{Greek}]) \p{L}+  # typed with look-alike letters
     """,
     regex.VERBOSE,
 )
@@ -90,7 +91,7 @@ def other_language(text: str, language: str, source: str = "") -> OtherLanguage 
 
 def left_in_source_language(text: str, language: str, source: str, source_language: str) -> bool:
     """Whether the text is a sentence of the source's own words, clearly in the source's language."""
-    if _common_words(own_words(text, source)) >= 1 or _common_words(own_words(text)) < _ENOUGH_COPIED_WORDS:
+    if own_words(text, source) or _common_words(own_words(text)) < _ENOUGH_COPIED_WORDS:
         return False
     found = _identify(own_words(text), language)
     return found is not None and base_language(found.name) in _alike(base_language(source_language))

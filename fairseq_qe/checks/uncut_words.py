@@ -20,7 +20,7 @@ _SCRIPTS = ("Han", "Tibetan", "Thai", "Lao", "Khmer", "Myanmar")
 
 
 def uncut_language(lines: Collection[str], enough: int) -> str | None:
-    """The language of the lines, in English, if at least half of them and ``enough`` are not cut into words."""
+    """The name of the lines' language, if half of them and at least ``enough`` are not cut into words."""
     lines = [line for line in lines if any(map(str.isalpha, line))]
     uncut = list(filter(_is_uncut, lines))
     if len(uncut) < max(enough, len(lines) / 2):

@@ -83,7 +83,7 @@ def open_live_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> IO[str]
 
 
 def is_stream(path: FilePath) -> bool:
-    """Whether the path is ``-``, a pipe, a device, or a file that the shell opened, such as ``/dev/stderr``."""
+    """Whether the path is ``-``, a pipe, a device, or a file that the shell opened, as ``/dev/fd/2`` is."""
     if _descriptor(path) is not None:
         return True
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)

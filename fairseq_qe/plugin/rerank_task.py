@@ -231,5 +231,5 @@ class RerankTask(TranslationTask):
 
     @cached_property
     def _glues_sources(self) -> bool:
-        """Whether decoding would take all spaces out of a source, as when only the target is sentencepiece's."""
+        """Whether decoding takes all spaces out of a source, as when only the target has sentencepiece."""
         return " " not in self._decode(" ".join(self.src_dict.symbols[:1000]))

@@ -96,7 +96,7 @@ class Ensemble:
 
     @classmethod
     def join(cls, parts: Sequence["Ensemble"], weights: Sequence[Mapping[str, float]]) -> "Ensemble":
-        """One ensemble of several. Each output, and its threshold, is averaged over the parts that have it."""
+        """Join ensembles. Each output, and its threshold, is averaged over the parts that have it."""
         whole = cls(
             members=[member for part in parts for member in part.members],
             weights={},

@@ -18,7 +18,7 @@ from fairseq_qe.network.spec import ModelSpec
 
 
 def load_network(path: FilePath, device: torch.device, precision: str) -> QENetwork:
-    """The network in a model's file, with its adapters merged and its weights converted once for all batches."""
+    """The network in a model's file, with its adapters merged and its weights in the given precision."""
     spec, weights = read_qe_model(path)
     with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random numbers alone.
         network = _build(spec, path)

@@ -62,7 +62,7 @@ class LanguagePair(NamedTuple):
         return LanguagePair(base_language(self.source), base_language(self.target))
 
     def closest(self, names: Iterable[str]) -> str | None:
-        """The name that means this pair, or else the same two languages, as ``en-zh`` does for ``en-zh_TW``."""
+        """The name that means this pair, or else its two languages, as ``en-zh`` does for ``en-zh_TW``."""
         pairs = {name: LanguagePair.from_name(name) for name in names}
         same = [name for name, pair in pairs.items() if pair.standard() == self.standard()]
         alike = [name for name, pair in pairs.items() if pair.base() == self.base()]

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,12 +12,12 @@ import fairseq_qe
 from fairseq_qe import InputError
 from fairseq_qe.cli.commands.demo import show_builtin
 from fairseq_qe.errors import MissingBackboneError
-from support import numbers
+from support import check_stored_scores, numbers
 
 pytestmark = pytest.mark.builtin
 
-DOWNLOAD = "import huggingface_hub as hub; hub.snapshot_download({!r}, allow_patterns={!r})"
-FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
+DOWNLOAD = "import fairseq_qe; fairseq_qe.load()"
+STORED = Path(__file__).parents[1] / "stored/format1/builtin"
 SOURCE = "The museum reopened in 1998, after a fire had destroyed its east wing."
 RIGHT = {
     "en-de": "Das Museum wurde 1998 wiedereröffnet, nachdem ein Brand seinen Ostflügel zerstört hatte.",
@@ -27,8 +28,7 @@ UNRELATED = {"en-de": "Die Katze schläft den ganzen Tag auf dem Sofa.", "en-zh"
 
 @pytest.fixture(scope="module")
 def builtin(hub_environment):
-    code = DOWNLOAD.format("FacebookAI/xlm-roberta-base", FILES)
-    subprocess.run([sys.executable, "-c", code], env=hub_environment, check=False)
+    subprocess.run([sys.executable, "-c", DOWNLOAD], env=hub_environment, check=False)
     try:
         return fairseq_qe.load(device="cpu")
     except MissingBackboneError as error:
@@ -61,9 +61,10 @@ def test_an_untrained_pair_gets_a_notice_and_tibetan_is_refused(builtin, caplog)
     french = "Le musée a rouvert en 1998, après qu'un incendie eut détruit son aile est."
     right, wrong = builtin.score([SOURCE] * 2, [french, "Le chat dort toute la journée."], "en-fr")
     assert right.hter < wrong.hter and "not en-fr" in caplog.text
+    tibetan = ["བོད་ཡིག་སློབ།", "ཇ་འཐུང་།", "དཔེ་ཆ་ཀློག", "ཁ་ལག་ཟ།", "སློབ་གྲྭར་འགྲོ།"]
     for langs, message in [("bo-zh", "cannot read bo"), ("en-zh", "Tibetan")]:
         with pytest.raises(InputError, match=message):
-            builtin.score(["བོད་ཡིག་སློབ།", "ཇ་འཐུང་།"], ["学习藏文。", "喝茶。"], langs)
+            builtin.score(tibetan, ["学习藏文。", "喝茶。", "看书。", "吃饭。", "去学校。"], langs)
 
 
 def test_the_demo_ends_with_its_scores_and_a_report(builtin, tmp_path, capsys):
@@ -78,3 +79,30 @@ def test_the_encoder_read_from_its_files_is_the_one_that_transformers_reads(buil
     lines = [SOURCE, "Ｆull ＜s＞ </s> café…"], [RIGHT["en-zh"], "全角，１２３ <mask> 😀"]
     found, expected = (m.score(*lines, "en-zh") for m in (builtin, fairseq_qe.load(device="cpu")))
     assert [one.to_json() for one in found] == [one.to_json() for one in expected]
+
+
+def test_it_gives_its_stored_scores(builtin):
+    check_stored_scores(builtin, STORED / "builtin.jsonl")
+
+
+def test_a_stored_file_from_tune_that_names_it_gives_its_stored_scores(builtin):
+    check_stored_scores(fairseq_qe.load(STORED / "tuned.json", device="cpu"), STORED / "tuned.jsonl")
+
+
+def test_french_does_not_beat_german(builtin):
+    (ranking,) = builtin.rerank(
+        ["The door is open."], [["La porte est ouverte.", "Die Tür ist geöffnet."]], "en-de"
+    )
+    assert ranking.order == [1, 0]
+
+
+def test_the_middle_of_a_japanese_paragraph_is_read(builtin):
+    ends = "私の姉は駅の近くの小さなパン屋で働いています。" * 5
+    source = "My sister works in a small bakery near the station. " * 5
+    middles = "今年の冬は山に行きません。", "猫は一日中ソファで寝ています。"
+    right, wrong = builtin.score(
+        [f"{source}We will not go to the mountains this winter. {source}"] * 2,
+        [ends + own + ends for own in middles],
+        "en-ja",
+    )
+    assert len(right.mt.words) > 100 and right.hter < wrong.hter

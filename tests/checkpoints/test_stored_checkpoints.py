@@ -9,7 +9,7 @@ import pytest
 
 import fairseq_qe
 from fairseq_qe.checkpoints.fairseq_files import FORMAT_VERSION
-from support import ELECTRA, QE, lines, numbers, train
+from support import ELECTRA, QE, check_stored_scores, lines, numbers, train
 
 FOLDERS = [Path(__file__).parents[1] / f"stored/format{n}" for n in range(1, FORMAT_VERSION + 1)]
 EXPECTED = {
@@ -35,6 +35,14 @@ def test_a_stored_model_gives_its_stored_scores(folder, name, tmp_path):
     for estimate, row in zip(estimates, rows, strict=True):
         np.testing.assert_allclose(numbers(estimate), row["numbers"], atol=1e-4)
         assert estimate.mt.tags == row["tags"]
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_stored_slim_file_gives_its_stored_scores(folder, tmp_path, monkeypatch):
+    path = tmp_path / "model.safetensors"
+    path.write_bytes(gzip.decompress((folder / "slim/model.safetensors.gz").read_bytes()))
+    monkeypatch.chdir(folder / "slim")  # It names its backbone from there.
+    check_stored_scores(fairseq_qe.load(path, device="cpu"), folder / "slim/expected.jsonl")
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

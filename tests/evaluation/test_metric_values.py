@@ -32,12 +32,12 @@ def tags(lines):
     return Columns("tags", len(lines), tags={"mt": [bytes(map(bool, line)) for line in lines]})
 
 
-@SEEDED
 def metrics(predicted, gold):
     (found,) = evaluate([predicted], gold, resamples=1)[0].values()
     return {name: value for name, value in found.items() if name != "interval"}
 
 
+@SEEDED
 @given(st.lists(st.tuples(SCORE, SCORE), min_size=2, max_size=30), st.sampled_from([0, 1000]))
 def test_sentence_metrics_equal_scipy_and_scikit_learn(pairs, offset):
     x, y = np.array(pairs).T + offset

@@ -61,14 +61,16 @@ def run(model, loss_of, native_bf16=False):
 
 
 @pytest.mark.parametrize("mode", ["fp16", "bf16", "bf16 autocast"])
-def test_half_precision_follows_fp32(step, mode):
+def test_half_precision_follows_fp32(step, mode, request):
     model, loss_of = step
     dtype = {"fp16": torch.float16, "bf16": torch.bfloat16}.get(mode, torch.float32)
     loss, gradient = run(copy.deepcopy(model).to(dtype), loss_of, native_bf16=mode == "bf16 autocast")
     expected_loss, expected_gradient = run(model, loss_of)
     assert loss != expected_loss
     assert loss == pytest.approx(expected_loss, rel=0.02)
-    assert torch.cosine_similarity(gradient, expected_gradient, dim=0) > (0.96 if mode == "bf16" else 0.98)
+    # This one case has reached only 0.979, on torch 2.10.
+    bound = 0.97 if request.node.callspec.id == "qe_electra-bf16" else 0.98
+    assert torch.cosine_similarity(gradient, expected_gradient, dim=0) > bound
 
 
 class Homeless(TorchFunctionMode):

@@ -216,7 +216,7 @@ def test_other_names_for_the_languages(nmt, trained, tmp_path):
     for path in nmt.bin.iterdir():
         shutil.copy(path, tmp_path / re.sub(r"\bde\b", "tgt", re.sub(r"\ben\b", "src", path.name)))
     renamed = SimpleNamespace(bin=tmp_path, path=nmt.path)
-    with pytest.raises(InputError, match="not src-tgt; .*--qe-langs"):
+    with pytest.raises(InputError, match=r"not src-tgt; .*--qe-langs"):
         generate(renamed, BPE, trained.path)
     assert beams(generate(renamed, f"{BPE} --qe-langs en-de", trained.path)) == beams(
         generate(nmt, BPE, trained.path)

@@ -84,9 +84,12 @@ def _show_reranking(folder: str) -> list[str]:
     references = list(read_lines(os.path.join(folder, "parallel/valid.de")))
     rows = list(map(json.loads, read_lines(os.path.join(folder, "reranked.jsonl"))))
     right = [[one["text"] == references[row["id"]] for one in row["candidates"]] for row in rows]
+    likeliest = [max(row["candidates"], key=lambda one: one["model_score"])["text"] for row in rows]
+    own_choices = [text == references[row["id"]] for row, text in zip(rows, likeliest, strict=True)]
     shown = [
         f"Reranking five samples of each of {len(rows)} sources. {fmean(map(fmean, right)):.0%} of all "
-        f"samples are exactly right, and {fmean(own[0] for own in right):.0%} of the chosen ones.\n"
+        f"samples are exactly right, and {fmean(own[0] for own in right):.0%} of the chosen ones,\n"
+        f"against {fmean(own_choices):.0%} of the translation model's own choices.\n"
         "Some of them, with their predicted HTER, best first:\n"
     ]
     for row in islice((row for row, own in zip(rows, right, strict=True) if len(set(own)) > 1), 2):

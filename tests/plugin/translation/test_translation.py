@@ -1,5 +1,6 @@
 """Stock fairseq commands with our translation models and predictors."""
 
+import math
 import subprocess
 import sys
 
@@ -41,12 +42,14 @@ def test_interactive_in_a_new_process_from_another_folder(corpus, translator, tm
     assert "\nD-0\t" in result.stdout
 
 
-def test_one_run_trains_both_predictors(corpus, predictor):
+def test_one_run_trains_both_predictors(corpus, tmp_path):
+    train(corpus.bin, tmp_path, f"--task qe_predictor --arch transformer_dlcl_small {TINY} --max-epoch 6")
+    predictor = tmp_path / "checkpoint_last.pt"
     options = f"{corpus.bin} --task qe_predictor --path {predictor} --log-format json --batch-size 16"
     losses = logged(fairseq("validate", options))
-    uniform = len(read_checkpoint(predictor)["model"]["decoder.embed_tokens.weight"]).bit_length() - 1
+    uniform = math.log2(len(read_checkpoint(predictor)["model"]["decoder.embed_tokens.weight"]))
     assert losses["l2r_nll_loss"] != losses["r2l_nll_loss"]
-    assert max(losses["l2r_nll_loss"], losses["r2l_nll_loss"]) < uniform + 1
+    assert max(losses["l2r_nll_loss"], losses["r2l_nll_loss"]) < uniform - 0.5
 
 
 @pytest.mark.parametrize(
