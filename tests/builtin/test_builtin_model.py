@@ -61,10 +61,10 @@ def test_an_untrained_pair_gets_a_notice_and_tibetan_is_refused(builtin, caplog)
     french = "Le musée a rouvert en 1998, après qu'un incendie eut détruit son aile est."
     right, wrong = builtin.score([SOURCE] * 2, [french, "Le chat dort toute la journée."], "en-fr")
     assert right.hter < wrong.hter and "not en-fr" in caplog.text
-    tibetan = ["བོད་ཡིག་སློབ།", "ཇ་འཐུང་།", "དཔེ་ཆ་ཀློག", "ཁ་ལག་ཟ།", "སློབ་གྲྭར་འགྲོ།"]
+    tibetan = ["བོད་ཡིག་སློབ།", "ཁོང་གིས་ཇ་འཐུང་།", "དཔེ་ཆ་ཀློག", "ཁོང་གིས་ཁ་ལག་ཟ།", "སློབ་གྲྭར་འགྲོ།"]
     for langs, message in [("bo-zh", "cannot read bo"), ("en-zh", "Tibetan")]:
         with pytest.raises(InputError, match=message):
-            builtin.score(tibetan, ["学习藏文。", "喝茶。", "看书。", "吃饭。", "去学校。"], langs)
+            builtin.score(tibetan, ["学习藏文。", "他喝茶。", "看书。", "他吃饭。", "去学校。"], langs)
 
 
 def test_the_demo_ends_with_its_scores_and_a_report(builtin, tmp_path, capsys):
