@@ -6,16 +6,20 @@
 import logging
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import IO, Any, NoReturn, Optional
+from typing import IO, Any, NoReturn, Optional, Protocol
 
 import torch
 from fairseq import utils
+from fairseq.data import Dictionary
 from fairseq.data.data_utils import post_process
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import BaseFairseqModel
+from fairseq.sequence_generator import SequenceGenerator
 from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from omegaconf import II
@@ -36,6 +40,12 @@ from fairseq_qe.scoring.rerank.reranker import Reranker
 from fairseq_qe.text.languages import names_a_language
 
 logger = logging.getLogger(__name__)
+
+
+class TextDecoder(Protocol):
+    """One of fairseq's subword models or tokenisers."""
+
+    def decode(self, text: str) -> str: ...
 
 
 def _option(text: str, default: Any = "") -> Any:
@@ -69,12 +79,12 @@ class RerankConfig(TranslationConfig):
 class RerankTask(TranslationTask):
     """Reorders each whole beam. All else, the printing included, is left to fairseq."""
 
-    def __init__(self, cfg: RerankConfig, src_dict: Any, tgt_dict: Any) -> None:
+    def __init__(self, cfg: RerankConfig, src_dict: Dictionary, tgt_dict: Dictionary) -> None:
         if not cfg.qe_model:
             raise InputError("--qe-model is empty; leave it out for the built-in model")
         super().__init__(cfg, src_dict, tgt_dict)
-        self._bpe: Any = None
-        self._tokenizer: Any = None
+        self._bpe: TextDecoder | None = None
+        self._tokenizer: TextDecoder | None = None
         self._raw = (
             list(read_lines(cfg.qe_source, Encoding(cfg.qe_encoding, "--qe-encoding")))
             if cfg.qe_source
@@ -87,13 +97,13 @@ class RerankTask(TranslationTask):
         self._out: IO[str] | None = None
         self._warned = False
 
-    def build_criterion(self, *_: Any, **__: Any) -> NoReturn:
+    def build_criterion(self, *_: object, **__: object) -> NoReturn:
         raise InputError("translation_qe_rerank only generates; train with --task translation")
 
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+    def build_model(self, cfg: FairseqDataclass, from_checkpoint: bool = False) -> BaseFairseqModel:
         """A checkpoint of qe_predictor translates too, with its left-to-right half."""
 
-        def drop_r2l(_: Any, weights: dict[str, Tensor], *__: Any) -> None:
+        def drop_r2l(_: object, weights: dict[str, Tensor], *__: object) -> None:
             for name in [name for name in weights if name.startswith("r2l_")]:
                 del weights[name]
 
@@ -101,11 +111,11 @@ class RerankTask(TranslationTask):
         model.register_load_state_dict_pre_hook(drop_r2l)
         return model
 
-    def build_tokenizer(self, args: Any) -> Any:
+    def build_tokenizer(self, args: FairseqDataclass | None) -> TextDecoder | None:
         self._tokenizer = super().build_tokenizer(args)
         return self._tokenizer
 
-    def build_bpe(self, args: Any) -> Any:
+    def build_bpe(self, args: FairseqDataclass | None) -> TextDecoder | None:
         """Build the subword model, and check everything else.
 
         Both commands do this last before any output.
@@ -130,21 +140,29 @@ class RerankTask(TranslationTask):
                 f"{len(self.datasets[split])}; they must match line for line"
             )
 
-    def get_interactive_tokens_and_lengths(self, lines: Sequence[str], encode_fn: Any) -> Any:
+    def get_interactive_tokens_and_lengths(
+        self, lines: Sequence[str], encode_fn: Callable[[str], str]
+    ) -> tuple[list[Tensor], list[int]]:
         self._typed_before += len(self._typed)
         self._typed = lines
         if self._raw is not None and len(self._raw) < self._typed_before + len(lines):
             raise InputError(f"{self.cfg.qe_source} has {len(self._raw)} lines, fewer than the input")
         if self.cfg.qe_out and not self._out:
             self._out = open_live_output(self.cfg.qe_out, self._inputs())
-        return super().get_interactive_tokens_and_lengths(lines, encode_fn)
+        tokens, lengths = super().get_interactive_tokens_and_lengths(lines, encode_fn)
+        return tokens, lengths
 
     def get_batch_iterator(self, *args: Any, **kwargs: Any) -> FollowedBatches:
         return FollowedBatches(super().get_batch_iterator(*args, **kwargs), self._follow)
 
     def inference_step(
-        self, generator: Any, models: Any, sample: dict[str, Any], *args: Any, **kwargs: Any
-    ) -> list[list[Any]]:
+        self,
+        generator: SequenceGenerator,
+        models: list[BaseFairseqModel],
+        sample: dict[str, Any],
+        *args: Any,
+        **kwargs: Any,
+    ) -> list[list[dict[str, Tensor]]]:
         beams = super().inference_step(generator, models, sample, *args, **kwargs)
         ignored = getattr(generator, "symbols_to_strip_from_output", None)
         # Fetched all at once, since each copy from a GPU waits for it.
@@ -192,7 +210,7 @@ class RerankTask(TranslationTask):
             ) from None
         return Reranker(pipeline, cfg.qe_by)
 
-    def _follow(self, batches: Iterable[Any]) -> Iterator[Any]:
+    def _follow(self, batches: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         """Yield the batches, and note each one's ids.
 
         fairseq-generate's ``--qe-out`` is complete after the last.
