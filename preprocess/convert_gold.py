@@ -17,8 +17,7 @@ from fairseq_qe.formats.wmt_layout import all_data_files, format_tags, parse_tag
 from fairseq_qe.io.lines import read_lines, zip_aligned
 from fairseq_qe.io.output import prefixed
 
-# A row of WMT21 has the language pair, the system, the kind of token, the line, the index, the token and the
-# tag.
+# A row of WMT21: language pair, system, kind of token, line, index, token and tag.
 _COLUMNS = 7
 # For each file of the result, the names that its source may have. The first that exists is taken.
 _WHOLE_LINES = {
@@ -93,15 +92,23 @@ def read_columns(folder: Path) -> dict[str, list[str]]:
             columns[suffix] = list(read_lines(path))
     if not columns.keys() - {"src", "mt"}:
         raise InputError(f"{folder}: has no gold labels of WMT21 or WMT22")
-    if "mt" in columns and "tags" in columns:
+    if "mt" in columns and "tags" in columns and not mt_file:
         lines = zip_aligned([f"{folder}'s .mt", f"{folder}'s .tags"], [columns["mt"], columns["tags"]])
-        columns["mt"] = [_with_end_of_sentence(words, tags) for words, tags in lines]
+        columns["tags"] = [_without_last_tag(words, tags) for words, tags in lines]
+    for side in columns.keys() & {"src", "mt"}:
+        columns[side] = list(map(_without_end_mark, columns[side]))
     return columns
 
 
-def _with_end_of_sentence(words: str, tags: str) -> str:
-    """WMT22 has a last tag for the end of the line, which its text may not show."""
-    return f"{words} <EOS>".strip() if len(tags.split()) == len(words.split()) + 1 > 1 else words
+def _without_end_mark(words: str) -> str:
+    """WMT22 ends each line with <EOS>, which a model would read as a word."""
+    return words.rstrip().removesuffix("<EOS>").rstrip()
+
+
+def _without_last_tag(words: str, tags: str) -> str:
+    """Drop WMT22's tag for the end of the line, whether or not the text shows that end."""
+    all_tags, count = tags.split(), len(_without_end_mark(words).split())
+    return " ".join(all_tags[:count]) if len(all_tags) == count + 1 else tags
 
 
 def main() -> None:

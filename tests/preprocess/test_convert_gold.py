@@ -49,6 +49,7 @@ def test_wmt22_follows_the_tokenised_text(cli, tmp_path, end):
     write(tmp_path / "given/test.2022.mt_tok", [f"Hund .{end}", f"Ja{end}"])
     write(tmp_path / "given/test.2022.en-de.tags", ["BAD OK OK", "OK OK"])
     assert convert().returncode == 0
+    assert lines(tmp_path / "gold.mt") == ["Hund .", "Ja"]
     assert mcc(cli, mt=["BAD OK", "OK"]) == {1}
 
 
