@@ -11,6 +11,9 @@ _WITHOUT_CUDNN = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SD
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any) -> Tensor:
-    """Never with cuDNN's kernel, which is built anew for each shape, and so for nearly every batch."""
+    """Compute scaled dot-product attention with any kernel but cuDNN's.
+
+    cuDNN builds its kernel anew for each shape, and so for nearly every batch.
+    """
     with sdpa_kernel(_WITHOUT_CUDNN) if query.is_cuda else nullcontext():
         return functional.scaled_dot_product_attention(query, key, value, mask, **options)

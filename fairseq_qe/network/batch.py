@@ -1,4 +1,4 @@
-"""Lines to tensors, for training and scoring alike.
+"""Collating lines into batches of tensors, for training and scoring alike.
 
 Batches are plain dicts, which fairseq can move between devices.
 """
@@ -19,91 +19,107 @@ _WINDOWS_AT_ONCE = 16
 
 
 def collate(examples: Sequence[Example]) -> Batch:
-    by_line = [example.windows() for example in examples]
-    windows = [window for line in by_line for window in line]
-    lines = np.repeat(np.arange(len(examples)), [len(line) for line in by_line])
+    """Return the batch that a QE network reads for these lines."""
+    windows_by_line = [example.windows() for example in examples]
+    windows = [window for line in windows_by_line for window in line]
+    window_lines = np.repeat(np.arange(len(examples)), [len(line) for line in windows_by_line])
     # Each window has a gap more than it has words, and shares a gap with the next window of its line.
-    gaps = np.array([len(mt.word_lengths) + 1 for _, mt in windows])
-    shared_gaps = np.repeat(np.arange(len(windows)) - lines, gaps)
-    step = _WINDOWS_AT_ONCE if len(windows) > len(examples) else len(windows)
+    gap_counts = np.array([len(mt.word_lengths) + 1 for _, mt in windows])
+    shared_gaps_so_far = np.repeat(np.arange(len(windows)) - window_lines, gap_counts)
+    has_long_lines = len(windows) > len(examples)
+    step = _WINDOWS_AT_ONCE if has_long_lines else len(windows)
     return Batch(
-        parts=[_windows(windows[start : start + step]) for start in range(0, len(windows), step)],
-        window_lines=torch.from_numpy(lines),
-        window_sizes=_tensor([len(src.ids) + len(mt.ids) + 1 for src, mt in windows]),
-        window_gaps=torch.from_numpy(np.arange(gaps.sum()) - shared_gaps),
-        src_words=_tensor([len(x.src.word_lengths) - len(x.src_continuing) for x in examples]),
-        mt_words=_tensor([len(x.mt.word_lengths) - len(x.mt_continuing) for x in examples]),
+        parts=[_collate_windows(windows[start : start + step]) for start in range(0, len(windows), step)],
+        window_lines=torch.from_numpy(window_lines),
+        window_sizes=_int_tensor([len(src.ids) + len(mt.ids) + 1 for src, mt in windows]),
+        window_gaps=torch.from_numpy(np.arange(gap_counts.sum()) - shared_gaps_so_far),
+        src_words=_int_tensor([len(line.src.word_lengths) - len(line.src_continuing) for line in examples]),
+        mt_words=_int_tensor([len(line.mt.word_lengths) - len(line.mt_continuing) for line in examples]),
         long_words=_long_words(examples),
     )
 
 
 def to_device(batch: Any, device: torch.device) -> Any:
-    """A copy of a batch, or of any part of one, with every tensor on the device."""
+    """Return a copy of a batch, or of any part of one, with every tensor on the device."""
     if isinstance(batch, dict):
         return {name: to_device(item, device) for name, item in batch.items()}
-    return [to_device(item, device) for item in batch] if isinstance(batch, list) else batch.to(device)
+    if isinstance(batch, list):
+        return [to_device(item, device) for item in batch]
+    return batch.to(device)
 
 
-def padded_runs(lengths: Sequence[int], most: int) -> Iterator[slice]:
-    """Runs of rows that would have at most ``most`` tokens if they were padded. A longer row runs alone."""
-    start = longest = 0
-    for end, length in enumerate(lengths):
+def batch_slices(lengths: Sequence[int], max_tokens: int) -> Iterator[slice]:
+    """Split consecutive rows into batches that have at most ``max_tokens`` tokens once they are padded.
+
+    A row that is longer than that gets a batch of its own.
+    """
+    start = 0
+    longest = 0
+    for index, length in enumerate(lengths):
         longest = max(longest, length)
-        if longest * (end - start + 1) > most and end > start:
-            yield slice(start, end)
-            start, longest = end, length
+        rows = index - start + 1
+        if longest * rows > max_tokens and rows > 1:
+            yield slice(start, index)
+            start = index
+            longest = length
     if lengths:
         yield slice(start, len(lengths))
 
 
 def _long_words(examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+    """Return a batch's ``long_words``, which :class:`Batch` describes."""
     if not any(example.src_continuing or example.mt_continuing for example in examples):
         return {}
-    src = [_starts_word(example.src, example.src_continuing) for example in examples]
-    mt = [_starts_word(example.mt, example.mt_continuing) for example in examples]
+    src_starts = [_starts_word(example.src, example.src_continuing) for example in examples]
+    mt_starts = [_starts_word(example.mt, example.mt_continuing) for example in examples]
     # There is a gap before each part that starts a word, and one at the end of each line.
-    is_gap = np.concatenate([np.append(starts, True) for starts in mt])
+    is_gap = np.concatenate([np.append(starts, True) for starts in mt_starts])
     return {
-        "src": _tensor(np.concatenate(src).cumsum() - 1),
-        "mt": _tensor(np.concatenate(mt).cumsum() - 1),
-        "gaps": _tensor(np.flatnonzero(is_gap)),
+        "src": _int_tensor(np.concatenate(src_starts).cumsum() - 1),
+        "mt": _int_tensor(np.concatenate(mt_starts).cumsum() - 1),
+        "gaps": _int_tensor(np.flatnonzero(is_gap)),
     }
 
 
 def _starts_word(side: Encoded, continuing: Sequence[int]) -> NDArray[np.bool_]:
+    """Return for each part whether it starts a word, as opposed to continuing a long one."""
     starts = np.ones(len(side.word_lengths), bool)
     starts[list(continuing)] = False
     return starts
 
 
-def _windows(windows: Sequence[tuple[Encoded, Encoded]]) -> Windows:
-    sources: dict[tuple[int, ...], int] = {}
-    source_index = [sources.setdefault(tuple(src.ids), len(sources)) for src, _ in windows]
+def _collate_windows(windows: Sequence[tuple[Encoded, Encoded]]) -> Windows:
+    # Distinct sources are numbered in the order in which they first appear.
+    source_numbers: dict[tuple[int, ...], int] = {}
+    source_index = [source_numbers.setdefault(tuple(src.ids), len(source_numbers)) for src, _ in windows]
+    _, first_rows = np.unique(source_index, return_index=True)
     return Windows(
-        src=_side([src for src, _ in windows]),
-        mt=_side([mt for _, mt in windows]),
-        distinct_sources=_tensor(np.unique(source_index, return_index=True)[1]),
-        source_index=_tensor(source_index),
+        src=_collate_side([src for src, _ in windows]),
+        mt=_collate_side([mt for _, mt in windows]),
+        distinct_sources=_int_tensor(first_rows),
+        source_index=_int_tensor(source_index),
     )
 
 
-def _side(rows: Sequence[Encoded]) -> SideBatch:
+def _collate_side(rows: Sequence[Encoded]) -> SideBatch:
     lengths = np.array([len(row.ids) for row in rows])
     is_token = np.arange(lengths.max()) < lengths[:, None]
     tokens = np.zeros(is_token.shape, np.int64)
     tokens[is_token] = np.concatenate([row.ids for row in rows])
     word_lengths = np.concatenate([row.word_lengths for row in rows]).astype(np.int64)
+    # These index the flattened features, in which each row has an extra position at either end.
     token_places = np.flatnonzero(np.pad(is_token, ((0, 0), (1, 1))))
-    starts = np.arange(len(rows)) * (is_token.shape[1] + 2)
+    row_starts = np.arange(len(rows)) * (is_token.shape[1] + 2)
+    word_ends = token_places[word_lengths.cumsum() - 1]
     return SideBatch(
         tokens=torch.from_numpy(tokens),
-        lengths=_tensor(lengths),
-        token_places=_tensor(token_places),
-        token_words=_tensor(np.repeat(np.arange(len(word_lengths)), word_lengths)),
-        word_lengths=_tensor(word_lengths),
-        gap_places=_tensor(np.sort(np.concatenate([starts, token_places[word_lengths.cumsum() - 1]]))),
+        lengths=_int_tensor(lengths),
+        token_places=_int_tensor(token_places),
+        token_words=_int_tensor(np.repeat(np.arange(len(word_lengths)), word_lengths)),
+        word_lengths=_int_tensor(word_lengths),
+        gap_places=_int_tensor(np.sort(np.concatenate([row_starts, word_ends]))),
     )
 
 
-def _tensor(values: Sequence[int] | NDArray[np.integer]) -> torch.Tensor:
+def _int_tensor(values: Sequence[int] | NDArray[np.integer]) -> torch.Tensor:
     return torch.from_numpy(np.asarray(values, np.int64))

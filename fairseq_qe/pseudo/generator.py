@@ -9,7 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from fairseq_qe.checkpoints.hub_files import read_model, read_vocabulary
 from fairseq_qe.errors import InputError
-from fairseq_qe.network.batch import padded_runs
+from fairseq_qe.network.batch import batch_slices
 from fairseq_qe.network.devices import BATCH_TOKENS, find_device
 from fairseq_qe.network.encoders.hub_encoder import Frame, run_encoder, word_logits
 from fairseq_qe.network.encoders.hub_models import MASKED_LM, build_model, max_positions
@@ -41,7 +41,7 @@ class Generator:
                 if here := [place - start + 1 for place in row_places if start <= place < start + size]:
                     parts.append([self.frame.start, *row[start : start + size], self.frame.end])
                     wanted.append(here)
-        for batch in padded_runs(list(map(len, parts)), BATCH_TOKENS[self.device.type]):
+        for batch in batch_slices(list(map(len, parts)), BATCH_TOKENS[self.device.type]):
             states = self._states(parts[batch], wanted[batch])
             for some in states.split(_PLACES_AT_ONCE):
                 yield from word_logits(self.model, some).cpu()

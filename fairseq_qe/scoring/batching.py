@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import torch
 
-from fairseq_qe.network.batch import padded_runs
+from fairseq_qe.network.batch import batch_slices
 from fairseq_qe.network.devices import BATCH_TOKENS
 from fairseq_qe.network.interface import Extractor
 from fairseq_qe.tokens.windows import Example
@@ -39,7 +39,7 @@ def plan_batches(examples: Sequence[Example], extractor: Extractor, device: torc
         order = [index for group in groups for index in group]
     else:
         order = sorted(range(len(examples)), key=lambda i: len(examples[i].src.ids) + len(examples[i].mt.ids))
-    return [order[run] for run in padded_runs([examples[index].size for index in order], most)]
+    return [order[run] for run in batch_slices([examples[index].size for index in order], most)]
 
 
 def run_batches(run: Callable[[T], R], batches: Sequence[T], device: torch.device) -> list[R]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 from tokenizers import Tokenizer
 
@@ -10,9 +11,10 @@ from fairseq_qe.text.spacing import spaces_before
 from fairseq_qe.tokens.codec import Encoded
 
 # How sentencepiece and byte-level BPE write the space before a word.
-_SPACES = "▁Ġ"
-# The marks of a token are a sum of these.
-_STARTS_WORD, _NORMALISED = 1, 2
+_SPACE_SYMBOLS = "▁Ġ"
+# The marks of a token are a sum of these two flags, so they have ``MARKS`` possible values.
+_STARTS_WORD = 1
+_NORMALISED = 2
 MARKS = 4
 
 
@@ -25,12 +27,14 @@ class HubCodec:
     """
 
     def __init__(self, definition: str, unknown: int, max_tokens: int) -> None:
-        self.definition, self.unknown, self.max_tokens = definition, unknown, max_tokens
+        self.definition = definition
+        self.unknown = unknown
+        self.max_tokens = max_tokens
         self.tokenizer = Tokenizer.from_str(definition)
-        added = self.tokenizer.get_added_tokens_decoder()
-        self._controls = {token.content: i for i, token in added.items() if token.special}
+        added = self.tokenizer.get_added_tokens_decoder().items()
+        self._controls = {token.content: token_id for token_id, token in added if token.special}
         self.control_ids = frozenset(self._controls.values())
-        self._added_words = {token.content: i for i, token in added.items() if not token.special}
+        self._added_words = {token.content: token_id for token_id, token in added if not token.special}
         self._word_ids = lru_cache(maxsize=1 << 17)(self._encode_word)
         self._chunk_ids = lru_cache(maxsize=1 << 17)(self.word_ids)
 
@@ -41,9 +45,9 @@ class HubCodec:
         return Encoded.from_words(list(map(self._word_ids, words, spaces_before(words))))
 
     def encode_text(self, line: str) -> list[int]:
-        """The ids of a whole line of raw text."""
+        """Return the ids of a whole line of raw text."""
         chunks = composed(line).split()
-        return [i for ids in map(self._chunk_ids, chunks, spaces_before(chunks)) for i in ids]
+        return list(chain.from_iterable(map(self._chunk_ids, chunks, spaces_before(chunks))))
 
     def control_id(self, token: str) -> int:
         return self._controls[token]
@@ -53,48 +57,69 @@ class HubCodec:
 
     def _encode_word(self, word: str, spaced: bool) -> tuple[int, ...]:
         word = composed(word)
-        return self._marked(word, self.word_ids(word, spaced))
+        return self._add_marks(word, self.word_ids(word, spaced))
 
-    def _marked(self, word: str, ids: list[int]) -> tuple[int, ...]:
+    def _add_marks(self, word: str, ids: list[int]) -> tuple[int, ...]:
+        """Return a word's tokens. Here they are just its ids; :class:`MarkedCodec` adds marks."""
         return tuple(ids)
 
     def _normalised(self, text: str) -> str:
         return self.tokenizer.normalizer.normalize_str(text) if self.tokenizer.normalizer else text
 
     def word_ids(self, word: str, spaced: bool) -> list[int]:
-        """The ids of one word. ``spaced`` says that a space precedes it.
+        """Return the ids of one word. ``spaced`` says that a space precedes it.
 
         ``Tokenizer.encode`` would not do: it puts a space before any text, and finds control tokens in it.
         """
         if word in self._added_words:
             return [self._added_words[word]]
-        text, splitter = self._normalised(f" {word}" if spaced else word), self.tokenizer.pre_tokenizer
-        parts = [part for part, _ in splitter.pre_tokenize_str(text)] if splitter else [text]
-        parts = [part for part in parts if part]
-        if parts and not spaced and parts[0][0] in _SPACES and word[0] not in _SPACES:
-            parts[0] = parts[0][1:]
-        ids = [i for part in parts if part for i in self._part_ids(part)] or [self.unknown]
+        ids = []
+        for part in self._pre_tokenise(word, spaced):
+            ids += self._part_ids(part)
+        if not ids:
+            ids = [self.unknown]
         # Chinese BERT has no capital letters, and its tokeniser does not lower them.
-        return self.word_ids(word.lower(), spaced) if self.unknown in ids and word != word.lower() else ids
+        if self.unknown in ids and word != word.lower():
+            return self.word_ids(word.lower(), spaced)
+        return ids
+
+    def _pre_tokenise(self, word: str, spaced: bool) -> list[str]:
+        """Normalise a word, and split it into the non-empty parts that are tokenised one by one."""
+        text = self._normalised(f" {word}" if spaced else word)
+        pre_tokenizer = self.tokenizer.pre_tokenizer
+        parts = [part for part, _ in pre_tokenizer.pre_tokenize_str(text)] if pre_tokenizer else [text]
+        parts = [part for part in parts if part]
+        # Remove a space that the pre-tokeniser has added.
+        if parts and not spaced and parts[0][0] in _SPACE_SYMBOLS and word[0] not in _SPACE_SYMBOLS:
+            parts[0] = parts[0][1:]
+        return [part for part in parts if part]
 
     def _part_ids(self, part: str) -> list[int]:
-        """A vocabulary can hold its control tokens as pieces. Text that spells one is read by character."""
+        """Return the ids of one part of a word.
+
+        A vocabulary can hold its control tokens as pieces. Text that looks like one is read by character.
+        """
         ids = []
         for token in self.tokenizer.model.tokenize(part):
-            spelt = token.value in self._controls and token.value in part and len(part) > 1
-            ids += [i for c in token.value for i in self._part_ids(c)] if spelt else [token.id]
+            looks_like_control = token.value in self._controls and token.value in part and len(part) > 1
+            if looks_like_control:
+                for character in token.value:
+                    ids += self._part_ids(character)
+            else:
+                ids.append(token.id)
         return ids
 
 
 class MarkedCodec(HubCodec):
-    """Gives ``MARKS * id + marks``. The marks keep two things that post-editors see and tokenisers lose.
+    """A codec whose tokens are ``MARKS * id + marks``.
 
-    One is where a word starts. The other is whether its spelling was normalised: XLM-R reads ``，`` as
-    ``,``, though in Chinese only one of them is right.
+    The marks keep two things that post-editors see and tokenisers lose. One is where a word starts. The other
+    is whether normalisation changed it: XLM-R reads ``，`` as ``,``, though in Chinese only one is right.
     """
 
-    def _marked(self, word: str, ids: list[int]) -> tuple[int, ...]:
-        is_respelt = self._normalised(word).replace(" ", "") != word
-        tokens = [MARKS * i + (_NORMALISED if is_respelt else 0) for i in ids]
+    def _add_marks(self, word: str, ids: list[int]) -> tuple[int, ...]:
+        is_changed = self._normalised(word).replace(" ", "") != word
+        word_mark = _NORMALISED if is_changed else 0
+        tokens = [MARKS * token_id + word_mark for token_id in ids]
         tokens[0] += _STARTS_WORD
         return tuple(tokens)

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from fairseq_qe.errors import InputError
 from fairseq_qe.io.lines import FilePath, read_lines
 
-SUBWORD_NMT, SENTENCEPIECE = "subword_nmt", "sentencepiece"
+SUBWORD_NMT = "subword_nmt"
+SENTENCEPIECE = "sentencepiece"
 # The first four symbols of every fairseq dictionary.
 CONTROL_SYMBOLS = ("<s>", "<pad>", "</s>", "<unk>")
 
@@ -25,13 +26,13 @@ class SubwordModel:
 
     @classmethod
     def read(cls, path: FilePath) -> "SubwordModel":
-        """A file named ``*.model`` is sentencepiece's; any other holds subword-nmt's codes."""
+        """Read a file named ``*.model`` as sentencepiece's, and any other as subword-nmt's codes."""
         if not str(path).endswith(".model"):
             return cls(SUBWORD_NMT, _read_codes(path).encode())
         try:
             with open(path, "rb") as file:
                 model = cls(SENTENCEPIECE, file.read())
-            model.splitter()
+            model.splitter()  # This fails unless sentencepiece can load it.
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
         except RuntimeError:
@@ -52,7 +53,7 @@ class SubwordModel:
         return ".model" if self.scheme == SENTENCEPIECE else ".codes"
 
     def merges(self) -> list[tuple[str, str]]:
-        """The pairs of pieces that BPE joins, in its order."""
+        """Return the pairs of pieces that BPE joins, in the order in which it joins them."""
         if self.scheme == SENTENCEPIECE:
             return _sentencepiece_merges(self.content)
         version, *lines = self.content.decode().removesuffix("\n").split("\n")
@@ -61,27 +62,32 @@ class SubwordModel:
         return [(left, right) for left, right in (line.split(" ") for line in lines)]
 
     def splitter(self) -> Splitter:
-        """A function from a word to its pieces, as a fairseq dictionary spells them.
+        """Return a function that splits a word into its pieces, written as in a fairseq dictionary.
 
-        No piece is a control symbol, even where the word is spelled like one.
+        No piece is a control symbol, even where the word looks like one.
         """
-        sentencepiece = self.scheme == SENTENCEPIECE
-        split = _sentencepiece(self.content) if sentencepiece else _bpe(self.content)
-        joiner = "" if sentencepiece else "@@"
+        if self.scheme == SENTENCEPIECE:
+            split = _sentencepiece_splitter(self.content)
+            joiner = ""
+        else:
+            split = _bpe_splitter(self.content)
+            joiner = "@@"
 
-        def pieces(word: str) -> list[str]:
-            result = []
+        def split_without_control_symbols(word: str) -> list[str]:
+            pieces = []
             for piece in split(word):
                 if piece in CONTROL_SYMBOLS:
-                    result += [character + joiner for character in piece[:-1]]
-                    piece = piece[-1]
-                result.append(piece)
-            return result
+                    pieces += [character + joiner for character in piece[:-1]]
+                    pieces.append(piece[-1])
+                else:
+                    pieces.append(piece)
+            return pieces
 
-        return pieces
+        return split_without_control_symbols
 
 
 def count_pieces(split: Splitter, word_counts: Mapping[str, int]) -> Counter[str]:
+    """Return how often each piece occurs in a text that has these word counts."""
     counts: Counter[str] = Counter()
     for word, count in word_counts.items():
         for piece in split(word):
@@ -90,6 +96,7 @@ def count_pieces(split: Splitter, word_counts: Mapping[str, int]) -> Counter[str
 
 
 def _read_codes(path: FilePath) -> str:
+    """Check a file of subword-nmt's codes, and return its text without blank lines or stray spaces."""
     lines: list[str] = []
     for number, line in enumerate(read_lines(path), 1):
         fields = line.strip(" ").split(" ")
@@ -105,7 +112,7 @@ def _read_codes(path: FilePath) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _bpe(codes: bytes) -> Splitter:
+def _bpe_splitter(codes: bytes) -> Splitter:
     from subword_nmt.apply_bpe import BPE
 
     text = codes.decode()
@@ -115,13 +122,13 @@ def _bpe(codes: bytes) -> Splitter:
 
     def split(word: str) -> list[str]:
         pieces: list[str] = bpe.segment_tokens([word])
-        bpe.cache.clear()  # It has no bound; callers keep their own.
+        bpe.cache.clear()  # This cache has no size limit, and callers keep their own.
         return pieces
 
     return split
 
 
-def _sentencepiece(model: bytes) -> Splitter:
+def _sentencepiece_splitter(model: bytes) -> Splitter:
     from sentencepiece import SentencePieceProcessor
 
     processor = SentencePieceProcessor()
@@ -130,6 +137,7 @@ def _sentencepiece(model: bytes) -> Splitter:
 
 
 def _sentencepiece_merges(model: bytes) -> list[tuple[str, str]]:
+    """Recover BPE's merges: every split of a piece into two other pieces, best-scoring pieces first."""
     from sentencepiece import SentencePieceProcessor
 
     processor = SentencePieceProcessor(model_proto=model)
@@ -137,8 +145,8 @@ def _sentencepiece_merges(model: bytes) -> list[tuple[str, str]]:
     if not all(score.is_integer() for score in scores.values()):
         raise InputError("this sentencepiece model is not of the type BPE")
     pieces = sorted(scores.keys() - CONTROL_SYMBOLS, key=lambda piece: (-scores[piece], piece))
-    pairs = [(piece[:cut], piece[cut:]) for piece in pieces for cut in range(1, len(piece))]
-    return [pair for pair in pairs if pair[0] in scores and pair[1] in scores]
+    pairs = [(piece[:middle], piece[middle:]) for piece in pieces for middle in range(1, len(piece))]
+    return [(left, right) for left, right in pairs if left in scores and right in scores]
 
 
 def _learn_bpe(counts: Mapping[str, int], merges: int) -> bytes:

@@ -14,34 +14,44 @@ SPECIAL_TOKENS = {
 
 
 def learn_wordpiece(lines: Sequence[str], size: int) -> Tokenizer:
-    """A cased WordPiece vocabulary in BERT's style, which keeps accents and vowel signs.
+    """Learn a cased WordPiece vocabulary in BERT's style, which keeps accents and vowel signs.
 
     It has every character of ``lines``, even if that takes more than ``size`` tokens.
     """
-    special, learner = list(SPECIAL_TOKENS.values()), _tokenizer({})
-    # The trainer breaks ties by id, and would number these at random. Each worker must learn the same.
-    characters = sorted(set(learner.normalizer.normalize_str("".join(set().union(*lines)))) - {" "})
-    inner = [f"##{c}" for c in characters if len(_words(learner, f"a{c}")) == 1]
-    trainer = trainers.WordPieceTrainer(vocab_size=size, special_tokens=special + inner, show_progress=False)
+    learner = _wordpiece_tokenizer({})
+    initial_tokens = [*SPECIAL_TOKENS.values(), *_continuation_tokens(learner, lines)]
+    trainer = trainers.WordPieceTrainer(vocab_size=size, special_tokens=initial_tokens, show_progress=False)
     learner.train_from_iterator(lines, trainer)
-    return with_control_tokens(_tokenizer(learner.get_vocab()))
+    return with_control_tokens(_wordpiece_tokenizer(learner.get_vocab()))
 
 
 def with_control_tokens(tokenizer: Tokenizer) -> Tokenizer:
-    """Marks the ``SPECIAL_TOKENS`` of its vocabulary, and frames text as BERT does."""
+    """Mark the ``SPECIAL_TOKENS`` in the tokeniser's vocabulary, and make it frame text as BERT does."""
     tokenizer.add_special_tokens(list(SPECIAL_TOKENS.values()))
-    start, end = ((token, tokenizer.get_vocab()[token]) for token in ("[CLS]", "[SEP]"))
-    tokenizer.post_processor = processors.BertProcessing(end, start)
+    ids = tokenizer.get_vocab()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", ids["[SEP]"]), ("[CLS]", ids["[CLS]"]))
     return tokenizer
 
 
-def _tokenizer(vocabulary: dict[str, int]) -> Tokenizer:
+def _wordpiece_tokenizer(vocabulary: dict[str, int]) -> Tokenizer:
     tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token=SPECIAL_TOKENS["unk_token"]))
-    plain = normalizers.BertNormalizer(strip_accents=False, lowercase=False)
-    tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), plain])
-    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.BertPreTokenizer(), decoders.WordPiece()
+    cased = normalizers.BertNormalizer(strip_accents=False, lowercase=False)
+    tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), cased])
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.decoder = decoders.WordPiece()
     return tokenizer
 
 
-def _words(tokenizer: Tokenizer, text: str) -> list[tuple[str, tuple[int, int]]]:
-    return list(tokenizer.pre_tokenizer.pre_tokenize_str(tokenizer.normalizer.normalize_str(text)))
+def _continuation_tokens(tokenizer: Tokenizer, lines: Sequence[str]) -> list[str]:
+    """Return a ``##`` token for each character of the lines that can stand inside a word, in a fixed order.
+
+    The trainer breaks ties by id, and would number these at random. Each worker must learn the same.
+    """
+    raw_characters = "".join(set().union(*lines))
+    characters = sorted(set(tokenizer.normalizer.normalize_str(raw_characters)) - {" "})
+    return [f"##{character}" for character in characters if _is_one_word(tokenizer, f"a{character}")]
+
+
+def _is_one_word(tokenizer: Tokenizer, text: str) -> bool:
+    words = tokenizer.pre_tokenizer.pre_tokenize_str(tokenizer.normalizer.normalize_str(text))
+    return len(words) == 1

@@ -6,11 +6,15 @@ from torch.nn import functional
 
 
 class AdaptedLinear(nn.Module):
-    """Its ``weight`` and ``bias`` keep their names. It starts as the layer that it replaces."""
+    """A linear layer plus a low-rank change, ``up @ down``, which starts at zero.
+
+    ``weight`` and ``bias`` are those of the layer that it replaces, and keep their names.
+    """
 
     def __init__(self, linear: nn.Linear, rank: int) -> None:
         super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias
+        self.weight = linear.weight
+        self.bias = linear.bias
         self.down = nn.Parameter(nn.init.kaiming_uniform_(torch.empty(rank, linear.in_features), a=5**0.5))
         self.up = nn.Parameter(torch.zeros(linear.out_features, rank))
 
@@ -20,11 +24,12 @@ class AdaptedLinear(nn.Module):
 
     @torch.no_grad()
     def merged(self) -> nn.Linear:
-        return linear_of(self.weight.addmm(self.up, self.down), self.bias)
+        """Return a plain linear layer whose weight includes the low-rank change."""
+        return linear_from_weights(self.weight.addmm(self.up, self.down), self.bias)
 
 
-def linear_of(weight: Tensor, bias: Tensor | None) -> nn.Linear:
-    """A layer with these numbers, without the time that random ones would take to draw."""
+def linear_from_weights(weight: Tensor, bias: Tensor | None) -> nn.Linear:
+    """Build a linear layer from these weights, without spending time on a random initialisation."""
     linear = nn.Linear(weight.size(1), len(weight), bias=False, device="meta")
     linear.weight = nn.Parameter(weight)
     if bias is not None:
@@ -33,6 +38,7 @@ def linear_of(weight: Tensor, bias: Tensor | None) -> nn.Linear:
 
 
 def add_adapters(model: nn.Module, rank: int) -> None:
+    """Replace every linear layer of the model with an :class:`AdaptedLinear`."""
     for module in list(model.modules()):
         for name, child in module.named_children():
             if isinstance(child, nn.Linear):
@@ -40,7 +46,7 @@ def add_adapters(model: nn.Module, rank: int) -> None:
 
 
 def merge_adapters(model: nn.Module) -> None:
-    """Then they cost nothing to run, and can no longer be trained."""
+    """Fold every adapter into its layer's weight. It then costs nothing to run, but cannot be trained."""
     for module in list(model.modules()):
         for name, child in module.named_children():
             if isinstance(child, AdaptedLinear):

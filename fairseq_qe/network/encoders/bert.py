@@ -1,7 +1,7 @@
-"""BERT's family as a trained model needs it: on packed tokens, and without transformers.
+"""A forward pass for trained models of BERT's family, on packed tokens and without transformers.
 
-Importing transformers' models takes longer than all else in scoring a few lines. Training uses them, and so
-do the other families. The parameters have their names.
+Importing transformers' models takes longer than everything else in scoring a few lines. Training still uses
+transformers, and so do the other families. The parameters here have the same names as in transformers.
 """
 
 from collections.abc import Mapping
@@ -12,15 +12,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fairseq_qe.network.encoders.adapters import linear_of
+from fairseq_qe.network.encoders.adapters import linear_from_weights
 from fairseq_qe.network.encoders.packed import Packing
 
-_ROBERTAS = ("camembert", "roberta", "xlm-roberta")
+_ROBERTA_TYPES = ("camembert", "roberta", "xlm-roberta")
 
 
 def is_plain_bert(settings: Mapping[str, Any]) -> bool:
-    """Whether :class:`PackedBert` can run the model that has this ``config.json``."""
-    in_family = settings["model_type"] in ("bert", "electra", *_ROBERTAS)
+    """Return whether :class:`PackedBert` can run the model that has this ``config.json``."""
+    in_family = settings["model_type"] in ("bert", "electra", *_ROBERTA_TYPES)
     return in_family and settings["hidden_act"] == "gelu" and not settings.get("is_decoder")
 
 
@@ -29,10 +29,14 @@ class PackedBert(nn.Module):
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__()
-        self.config = config = SimpleNamespace(**settings)
+        config = SimpleNamespace(**settings)
+        self.config = config
         self.embeddings = _Embeddings(config)
-        narrow, wide = self.get_input_embeddings().embedding_dim, config.hidden_size
-        self.embeddings_project = nn.Identity() if narrow == wide else _linear(narrow, wide)
+        embedding_width = self.get_input_embeddings().embedding_dim
+        if embedding_width == config.hidden_size:
+            self.embeddings_project: nn.Module = nn.Identity()
+        else:
+            self.embeddings_project = _empty_linear(embedding_width, config.hidden_size)
         layers = nn.ModuleList(_Layer(config) for _ in range(config.num_hidden_layers))
         self.encoder: Any = nn.ModuleDict({"layer": layers})
 
@@ -44,7 +48,7 @@ class PackedBert(nn.Module):
         return self.embeddings.word_embeddings
 
     def forward(self, packing: Packing, embedded: Tensor, types: Tensor | None) -> list[Tensor]:
-        """Word embeddings to each layer's states: all are (tokens, width)."""
+        """Return each layer's states for these word embeddings. All are (tokens, width)."""
         states = [self.embeddings_project(self.embeddings(embedded, packing.positions, types))]
         for layer in self.encoder.layer:
             states.append(layer(states[-1], packing))
@@ -52,61 +56,73 @@ class PackedBert(nn.Module):
 
     @torch.no_grad()
     def fuse(self) -> None:
-        """Make each layer's query, key and value in one product, so that their input is converted once."""
+        """Merge each layer's query, key and value projections, so that their input is converted only once."""
         for layer in self.encoder.layer:
-            parts = list(layer.attention.self.values())
-            weight, bias = (
-                torch.cat([part.weight for part in parts]),
-                torch.cat([part.bias for part in parts]),
+            projections = list(layer.attention.self.values())
+            weight = torch.cat([projection.weight for projection in projections])
+            bias = torch.cat([projection.bias for projection in projections])
+            layer.attention.self = nn.ModuleDict(
+                {"all": linear_from_weights(weight, bias).requires_grad_(False)}
             )
-            layer.attention.self = nn.ModuleDict({"all": linear_of(weight, bias).requires_grad_(False)})
 
 
-def _linear(inputs: int, outputs: int) -> nn.Linear:
-    return linear_of(torch.empty(outputs, inputs), torch.empty(outputs))
+def _empty_linear(input_width: int, output_width: int) -> nn.Linear:
+    return linear_from_weights(torch.empty(output_width, input_width), torch.empty(output_width))
+
+
+def _empty_embedding(rows: int, width: int) -> nn.Embedding:
+    return nn.Embedding.from_pretrained(torch.empty(rows, width), freeze=False)
 
 
 class _Embeddings(nn.Module):
-    def __init__(self, config: Any) -> None:
+    """Adds position and token type embeddings to the word embeddings, and normalises the sum."""
+
+    def __init__(self, config: SimpleNamespace) -> None:
         super().__init__()
         width = config.embedding_size if config.model_type == "electra" else config.hidden_size
-        sizes = config.vocab_size, config.max_position_embeddings, config.type_vocab_size
-        self.word_embeddings, self.position_embeddings, self.token_type_embeddings = (
-            nn.Embedding.from_pretrained(torch.empty(size, width), freeze=False) for size in sizes
-        )
+        self.word_embeddings = _empty_embedding(config.vocab_size, width)
+        self.position_embeddings = _empty_embedding(config.max_position_embeddings, width)
+        self.token_type_embeddings = _empty_embedding(config.type_vocab_size, width)
         self.LayerNorm = nn.LayerNorm(width, config.layer_norm_eps)
-        self.padding_idx = config.pad_token_id if config.model_type in _ROBERTAS else -1
+        self.padding_idx = config.pad_token_id if config.model_type in _ROBERTA_TYPES else -1
 
     def forward(self, embedded: Tensor, positions: Tensor, types: Tensor | None) -> Tensor:
-        x = embedded + (
-            self.token_type_embeddings.weight[0] if types is None else self.token_type_embeddings(types)
-        )
+        if types is None:
+            x = embedded + self.token_type_embeddings.weight[0]
+        else:
+            x = embedded + self.token_type_embeddings(types)
         return self.LayerNorm(x + self.position_embeddings(positions + self.padding_idx + 1))
 
 
 class _Layer(nn.Module):
-    def __init__(self, config: Any) -> None:
+    """One Transformer layer: self-attention, and then a feed-forward network."""
+
+    def __init__(self, config: SimpleNamespace) -> None:
         super().__init__()
-        width, inner, self.heads = config.hidden_size, config.intermediate_size, config.num_attention_heads
-        inputs = nn.ModuleDict({name: _linear(width, width) for name in ("query", "key", "value")})
-        self.attention: Any = nn.ModuleDict({"self": inputs, "output": _Residual(config, width)})
-        self.intermediate: Any = nn.ModuleDict({"dense": _linear(width, inner)})
-        self.output = _Residual(config, inner)
+        width = config.hidden_size
+        self.heads = config.num_attention_heads
+        projections = nn.ModuleDict({name: _empty_linear(width, width) for name in ("query", "key", "value")})
+        self.attention: Any = nn.ModuleDict({"self": projections, "output": _Residual(config, width)})
+        self.intermediate: Any = nn.ModuleDict({"dense": _empty_linear(width, config.intermediate_size)})
+        self.output = _Residual(config, config.intermediate_size)
 
     def forward(self, x: Tensor, packing: Packing) -> Tensor:
-        products = [
-            linear(x).unflatten(1, (-1, self.heads, x.size(1) // self.heads))
-            for linear in self.attention.self.values()
-        ]
-        query, key, value = (part for product in products for part in product.unbind(1))
+        head_width = x.size(1) // self.heads
+        projected: list[Tensor] = []
+        # There are three projections, or after ``fuse`` a single one that gives all three results.
+        for projection in self.attention.self.values():
+            projected.extend(projection(x).unflatten(1, (-1, self.heads, head_width)).unbind(1))
+        query, key, value = projected
         x = self.attention.output(packing.attend(query, key, value).flatten(1), x)
         return self.output(functional.gelu(self.intermediate.dense(x)), x)
 
 
 class _Residual(nn.Module):
-    def __init__(self, config: Any, inner: int) -> None:
+    """Projects a sublayer's result to the model's width, adds the sublayer's input, and normalises."""
+
+    def __init__(self, config: SimpleNamespace, input_width: int) -> None:
         super().__init__()
-        self.dense = _linear(inner, config.hidden_size)
+        self.dense = _empty_linear(input_width, config.hidden_size)
         self.LayerNorm = nn.LayerNorm(config.hidden_size, config.layer_norm_eps)
 
     def forward(self, x: Tensor, residual: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ transformers takes seconds to import, so it is imported only when a model needs 
 import json
 import re
 from contextlib import nullcontext
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import torch
 
@@ -14,14 +14,26 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.network.encoders.hub_encoder import first_position, use_cheap_dropout
 from fairseq_qe.network.encoders.packed import PACKED_ATTENTION, PACKED_TYPES, packed_attention
 
+if TYPE_CHECKING:
+    from transformers import PretrainedConfig, PreTrainedModel
+
 MODEL_TYPES = sorted([*PACKED_TYPES, "deberta-v2", "distilbert", "mpnet", "rembert"])
-_UNSAFE = re.compile("^_|implementation|auto_map|quantization")
+_UNSAFE_SETTING = re.compile("^_|implementation|auto_map|quantization")
 # The kinds of model, by the class that transformers builds each with.
-ENCODER, MASKED_LM, PRETRAINING = "AutoModel", "AutoModelForMaskedLM", "AutoModelForPreTraining"
+ENCODER = "AutoModel"
+MASKED_LM = "AutoModelForMaskedLM"
+PRETRAINING = "AutoModelForPreTraining"
 
 
 class Vocabulary(TypedDict):
-    """``tokenizer`` is the text of a ``tokenizer.json``, and ``special`` names its control tokens."""
+    """An encoder's tokeniser, as a checkpoint stores it.
+
+    Attributes:
+        tokenizer: The text of a ``tokenizer.json``.
+        special: The control tokens by their roles, such as ``mask_token``.
+        unknown: The id of the unknown token.
+        frame: The fields of a :class:`Frame`.
+    """
 
     tokenizer: str
     special: dict[str, str]
@@ -30,7 +42,7 @@ class Vocabulary(TypedDict):
 
 
 class EncoderFiles(TypedDict):
-    """An encoder without its weights. ``config`` is the text of a ``config.json``."""
+    """All of an encoder but its weights. ``config`` is the text of a ``config.json``."""
 
     config: str
     vocabulary: Vocabulary
@@ -41,25 +53,29 @@ def check_model_type(model_type: str, name: str) -> None:
         raise InputError(f"{name}: is a {model_type}; the encoders that work are {', '.join(MODEL_TYPES)}")
 
 
-def config_text(config: Any) -> str:
-    return json.dumps(_settings(config.to_json_string(use_diff=False)))
+def config_text(config: "PretrainedConfig") -> str:
+    """Return the configuration as the JSON that a checkpoint stores."""
+    return json.dumps(_safe_settings(config.to_json_string(use_diff=False)))
 
 
-def parse_config(text: str) -> Any:
+def parse_config(text: str) -> "PretrainedConfig":
+    """Return the configuration that :func:`config_text` wrote."""
     from transformers import AutoConfig
 
-    settings = _settings(text)
+    settings = _safe_settings(text)
     check_model_type(settings["model_type"], "the checkpoint's encoder")
     return AutoConfig.for_model(**settings)
 
 
-def _settings(text: str) -> dict[str, Any]:
-    """Without the path that it was read from, or any setting that can name code to fetch and run."""
-    return {name: value for name, value in json.loads(text).items() if not _UNSAFE.search(name)}
+def _safe_settings(text: str) -> dict[str, Any]:
+    """Parse a ``config.json``, leaving out its path and any setting that can name code to fetch and run."""
+    return {name: value for name, value in json.loads(text).items() if not _UNSAFE_SETTING.search(name)}
 
 
-def build_model(config: Any, kind: str = ENCODER, dropout: float = 0.0, initialise: bool = False) -> Any:
-    """A model for :func:`run_encoder`. Unless told to ``initialise``, it waits for weights to be loaded."""
+def build_model(
+    config: "PretrainedConfig", kind: str = ENCODER, dropout: float = 0.0, initialise: bool = False
+) -> Any:
+    """Build a model for :func:`run_encoder`. Without ``initialise``, its weights must be loaded next."""
     import transformers
     from transformers.initialization import no_init_weights
 
@@ -75,11 +91,13 @@ def build_model(config: Any, kind: str = ENCODER, dropout: float = 0.0, initiali
     return without_pooler(model)
 
 
-def max_positions(model: Any) -> int:
+def max_positions(model: "PreTrainedModel") -> int:
+    """Return the most tokens that the model reads at once, including control tokens."""
     return int(model.config.max_position_embeddings) - first_position(model.base_model)
 
 
 def without_pooler(model: Any) -> Any:
+    """Remove the model's pooling layer, if it has one, and return the model."""
     if hasattr(model, "pooler"):
         model.pooler = None
     return model

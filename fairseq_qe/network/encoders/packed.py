@@ -18,51 +18,79 @@ PACKED_ATTENTION = "fairseq_qe_packed"
 
 
 class Packing:
-    """Converts between (rows, length, ...) and (tokens, ...)."""
+    """Converts between padded tensors, (rows, length, ...), and packed ones, (tokens, ...).
+
+    Attributes:
+        mask: (rows, length), true where a row has a token.
+        positions: (tokens,), each token's position in its row.
+    """
 
     def __init__(self, lengths: Tensor, size: int) -> None:
         self.mask = length_mask(lengths, size)
-        self._places = self.mask.flatten().nonzero().squeeze(1)
-        self._tokens = self.mask.flatten().cumsum(0) - 1
-        self.positions = self._places % size
+        self._pack_indices = self.mask.flatten().nonzero().squeeze(1)
+        self._unpack_indices = self.mask.flatten().cumsum(0) - 1
+        self.positions = self._pack_indices % size
 
     @cached_property
-    def runs(self) -> list[tuple[int, int]]:
-        """Each run of rows of one length, as (rows, length)."""
+    def equal_length_runs(self) -> list[tuple[int, int]]:
+        """The number of rows and their length, for each run of consecutive rows that are equally long."""
         lengths, rows = self.mask.sum(dim=1).unique_consecutive(return_counts=True)
         return list(zip(rows.tolist(), lengths.tolist(), strict=True))
 
     def pack(self, padded: Tensor) -> Tensor:
-        return padded.flatten(0, 1).index_select(0, self._places)
+        return padded.flatten(0, 1).index_select(0, self._pack_indices)
 
     def unpack(self, packed: Tensor) -> Tensor:
-        """A row's padding repeats its last token."""
-        return packed.index_select(0, self._tokens).unflatten(0, self.mask.shape)
+        """Return the padded form, in which a row's padding repeats its last token."""
+        return packed.index_select(0, self._unpack_indices).unflatten(0, self.mask.shape)
 
-    def attend(self, *parts: Tensor, scale: float | None = None, is_causal: bool = False) -> Tensor:
-        """Attention within each row. The query, key, value and result are (tokens, heads, width).
+    def attend(
+        self, query: Tensor, key: Tensor, value: Tensor, scale: float | None = None, is_causal: bool = False
+    ) -> Tensor:
+        """Compute attention within each row. The query, key, value and result are (tokens, heads, width).
 
         It has no dropout, with which a CPU could not use the fused kernel.
         """
-        if parts[0].is_cpu:  # There a call costs less than padding does.
-            sizes, results = [rows * length for rows, length in self.runs], []
-            for shape, *run in zip(self.runs, *(x.split(sizes) for x in parts), strict=True):
-                query, key, value = (x.unflatten(0, shape).transpose(1, 2) for x in run)
-                found = attend(query, key, value, None, scale=scale, is_causal=is_causal)
-                results.append(found.transpose(1, 2).flatten(0, 1))
-            return torch.cat(results)
-        query, key, value = (self.unpack(x).transpose(1, 2) for x in parts)
+        if query.is_cpu:  # On a CPU, an extra call costs less than padding does.
+            return self._attend_run_by_run(query, key, value, scale, is_causal)
+        query = self.unpack(query).transpose(1, 2)
+        key = self.unpack(key).transpose(1, 2)
+        value = self.unpack(value).transpose(1, 2)
         mask = self.mask[:, None, None]
         if is_causal:
-            mask = (
-                mask & torch.ones(mask.size(-1), mask.size(-1), dtype=torch.bool, device=mask.device).tril()
-            )
+            length = mask.size(-1)
+            mask = mask & torch.ones(length, length, dtype=torch.bool, device=mask.device).tril()
         return self.pack(attend(query, key, value, mask, scale=scale).transpose(1, 2))
+
+    def _attend_run_by_run(
+        self, query: Tensor, key: Tensor, value: Tensor, scale: float | None, is_causal: bool
+    ) -> Tensor:
+        """Compute attention with one call for each run of equally long rows, which needs no padding."""
+        shapes = self.equal_length_runs
+        sizes = [rows * length for rows, length in shapes]
+        runs = zip(shapes, query.split(sizes), key.split(sizes), value.split(sizes), strict=True)
+        contexts = []
+        for shape, run_query, run_key, run_value in runs:
+            context = attend(
+                run_query.unflatten(0, shape).transpose(1, 2),
+                run_key.unflatten(0, shape).transpose(1, 2),
+                run_value.unflatten(0, shape).transpose(1, 2),
+                mask=None,
+                scale=scale,
+                is_causal=is_causal,
+            )
+            contexts.append(context.transpose(1, 2).flatten(0, 1))
+        return torch.cat(contexts)
 
 
 def packed_attention(
-    module: nn.Module, *inputs: Any, packing: Packing, scaling: float | None = None, **_: Any
+    module: nn.Module, *inputs: Tensor, packing: Packing, scaling: float | None = None, **_: Any
 ) -> tuple[Tensor, None]:
-    """For transformers: its three inputs, each (1, heads, tokens, width), to (1, tokens, heads, width)."""
-    parts = [x.squeeze(0).transpose(0, 1) for x in inputs[:3]]
-    return packing.attend(*parts, scale=scaling, is_causal=getattr(module, "is_causal", False))[None], None
+    """Compute :meth:`Packing.attend` in the form that transformers' attention registry expects.
+
+    The first three inputs are the query, key and value, each (1, heads, tokens, width). The result is
+    (1, tokens, heads, width).
+    """
+    query, key, value = [x.squeeze(0).transpose(0, 1) for x in inputs[:3]]
+    context = packing.attend(query, key, value, scale=scaling, is_causal=getattr(module, "is_causal", False))
+    return context[None], None

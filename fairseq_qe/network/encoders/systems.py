@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from typing import Any
 
 from fairseq_qe.network.encoders.adapters import add_adapters
 from fairseq_qe.network.encoders.bert import PackedBert, is_plain_bert
@@ -13,18 +14,22 @@ from fairseq_qe.network.interface import Extractor
 from fairseq_qe.network.spec import ModelSpec
 from fairseq_qe.tokens.hub_codec import MarkedCodec
 
-Parts = tuple[Extractor, LinearEstimator]
+ExtractorAndEstimator = tuple[Extractor, LinearEstimator]
 
 
 def build_encoder(
     spec: ModelSpec, key: str, texts: int, dropout: float | None = None
 ) -> tuple[HubEncoder, MarkedCodec]:
-    """The encoder that ``spec.network[key]`` describes. Its positions are shared by ``texts`` texts.
+    """Build the encoder that ``spec.network[key]`` describes, and its codec.
 
-    Only an encoder that will be trained has a ``dropout``.
+    Args:
+        texts: How many texts the encoder reads at once. They share its positions equally.
+        dropout: The rate for an encoder that will be trained, and ``None`` for any other.
     """
     files: EncoderFiles = spec.network[key]
-    if dropout is None and is_plain_bert(settings := json.loads(files["config"])):
+    settings = json.loads(files["config"])
+    model: Any
+    if dropout is None and is_plain_bert(settings):
         model = PackedBert(settings)
     else:
         model = build_model(parse_config(files["config"]), dropout=dropout or 0.0)
@@ -32,38 +37,45 @@ def build_encoder(
     frame = Frame(*vocabulary["frame"])
     if getattr(model.config, "type_vocab_size", 0) <= frame.second_type:
         frame = frame._replace(second_type=0)
-    room = (max_positions(model) - 2 - (texts - 1) * len(frame.middle)) // texts
+    control_tokens = 2 + (texts - 1) * len(frame.middle)
+    max_tokens = (max_positions(model) - control_tokens) // texts
     encoder = HubEncoder(model, frame, spec.network.get("mix_layers", False))
-    if rank := spec.network.get("adapter_rank", 0):
-        add_adapters(model, rank)
-    return encoder, MarkedCodec(vocabulary["tokenizer"], vocabulary["unknown"], room)
+    adapter_rank = spec.network.get("adapter_rank", 0)
+    if adapter_rank:
+        add_adapters(model, adapter_rank)
+    return encoder, MarkedCodec(vocabulary["tokenizer"], vocabulary["unknown"], max_tokens)
 
 
-def _with_heads(spec: ModelSpec, extractor: Extractor, dropout: float | None, difference: bool) -> Parts:
-    return extractor, LinearEstimator(
+def _build_estimator(
+    spec: ModelSpec, extractor: Extractor, dropout: float | None, difference: bool
+) -> LinearEstimator:
+    return LinearEstimator(
         spec.outputs,
-        extractor.src_width,
-        sum(extractor.mt_columns.values()),
-        difference,
-        spec.network["score_from_tags"],
-        spec.network["word_priors"],
-        dropout or 0.0,
-        spec.network.get("gross_da"),
+        src_width=extractor.src_width,
+        mt_width=sum(extractor.mt_columns.values()),
+        difference=difference,
+        from_tags=spec.network["score_from_tags"],
+        word_priors=spec.network["word_priors"],
+        dropout=dropout or 0.0,
+        gross_da=spec.network.get("gross_da"),
     )
 
 
-def _cross_encoder(spec: ModelSpec, dropout: float | None) -> Parts:
-    extractor = CrossExtractor(*build_encoder(spec, "encoder", 2, dropout))
-    return _with_heads(spec, extractor, dropout, difference=False)
+def _cross_encoder(spec: ModelSpec, dropout: float | None) -> ExtractorAndEstimator:
+    encoder, codec = build_encoder(spec, "encoder", texts=2, dropout=dropout)
+    extractor = CrossExtractor(encoder, codec)
+    return extractor, _build_estimator(spec, extractor, dropout, difference=False)
 
 
-def _dual_encoder(spec: ModelSpec, dropout: float | None) -> Parts:
-    (src, src_codec), (mt, mt_codec) = (build_encoder(spec, side, 1, dropout) for side in ("src", "mt"))
-    return _with_heads(spec, SeparateExtractor(src, mt, [src_codec, mt_codec]), dropout, difference=True)
+def _dual_encoder(spec: ModelSpec, dropout: float | None) -> ExtractorAndEstimator:
+    src_encoder, src_codec = build_encoder(spec, "src", texts=1, dropout=dropout)
+    mt_encoder, mt_codec = build_encoder(spec, "mt", texts=1, dropout=dropout)
+    extractor = SeparateExtractor(src_encoder, mt_encoder, [src_codec, mt_codec])
+    return extractor, _build_estimator(spec, extractor, dropout, difference=True)
 
 
-# By ``ModelSpec.model``.
-ENCODER_SYSTEMS: dict[str, Callable[[ModelSpec, float | None], Parts]] = {
+# The function that builds each system, by the name in ``ModelSpec.model``.
+ENCODER_SYSTEMS: dict[str, Callable[[ModelSpec, float | None], ExtractorAndEstimator]] = {
     "qe_cross_encoder": _cross_encoder,
     "qe_electra": _dual_encoder,
 }

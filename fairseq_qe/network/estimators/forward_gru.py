@@ -17,7 +17,8 @@ class ForwardEstimator(Estimator):
         self, outputs: Sequence[str], src_width: int, mt_width: int, width: int, dropout: float
     ) -> None:
         super().__init__()
-        self.gru, self.dropout = nn.GRU(mt_width, width, batch_first=True), Dropout(dropout)
+        self.gru = nn.GRU(mt_width, width, batch_first=True)
+        self.dropout = Dropout(dropout)
         self.heads = build_heads(outputs, width, src_width, width)
         for name in filter(is_share, outputs):
             nn.init.constant_(self.heads.get_parameter(f"{name}.bias"), 0.5)

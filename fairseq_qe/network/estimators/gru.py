@@ -16,7 +16,7 @@ POOLINGS = ("mean", "ends")
 
 
 class _SourceReader(nn.Module):
-    """Each source token looks for its translation, and a Bi-GRU reads it with what it found."""
+    """Attends from each source token to the translation, and reads token and context with a Bi-GRU."""
 
     def __init__(self, input_width: int, width: int, dropout: float) -> None:
         super().__init__()
@@ -25,12 +25,17 @@ class _SourceReader(nn.Module):
 
     def forward(self, src: Tensor, src_lengths: Tensor, mt: Tensor, mt_lengths: Tensor) -> Tensor:
         mask = length_mask(mt_lengths, mt.size(1))[:, None]
-        found = attend(self.query(src), mt, mt, mask)
-        return self.gru(torch.cat([src, found], dim=-1), src_lengths)
+        context = attend(self.query(src), mt, mt, mask)
+        return self.gru(torch.cat([src, context], dim=-1), src_lengths)
 
 
 class GRUEstimator(Estimator):
-    """``pooling`` feeds the sentence heads both sides' mean states, or the translation's two last ones."""
+    """Reads the translation's features with a Bi-GRU, and the source's too if an output needs them.
+
+    Args:
+        pooling: What the sentence heads read. ``mean`` is both sides' mean states, and ``ends`` is the
+            last state of each direction over the translation.
+    """
 
     def __init__(
         self,
@@ -53,18 +58,20 @@ class GRUEstimator(Estimator):
         self.heads = build_heads(outputs, sentence_width, state_width, state_width)
 
     def forward(self, features: Features, windows: Windows) -> dict[str, Tensor]:
-        src_lengths, mt_lengths = windows["src"]["lengths"] + 2, windows["mt"]["lengths"] + 2
+        src_lengths = windows["src"]["lengths"] + 2
+        mt_lengths = windows["mt"]["lengths"] + 2
         mt = self.gru(features.mt, mt_lengths)
         src = self.source(features.src, src_lengths, mt, mt_lengths) if self.source else mt
         if self.pooling == "mean" and self.source:
             sentence = torch.cat([mean_state(mt, mt_lengths), mean_state(src, src_lengths)], dim=-1)
         else:
-            sentence = _ends(mt, mt_lengths)
+            sentence = _last_states(mt, mt_lengths)
         logits = apply_heads(self.heads, Features(src, mt), sentence, windows)
         return squash_shares(logits)
 
 
-def _ends(states: Tensor, lengths: Tensor) -> Tensor:
+def _last_states(states: Tensor, lengths: Tensor) -> Tensor:
+    """Return the last state of each direction of a Bi-GRU, side by side: (rows, width)."""
     forwards, backwards = states.chunk(2, dim=-1)
     last = forwards[torch.arange(len(states), device=states.device), lengths - 1]
     return torch.cat([last, backwards[:, 0]], dim=-1)

@@ -10,19 +10,21 @@ from fairseq_qe.outputs import OUTPUTS, Level
 
 _BUCKETS = 1 << 18
 # A prime below 2^31, and a multiplier that scatters small numbers. Stored counts depend on both.
-_PRIME, _SCATTER = 2_147_483_629, 1_103_515_245
+_PRIME = 2_147_483_629
+_SCATTER = 1_103_515_245
 # A word's count starts as this many average words.
 _SMOOTHING = 4.0
 # The weights of the network's log-odds and of the word's, each measured from the average word's.
-_NETWORK, _WORD = 0.8, 0.3
+_NETWORK_WEIGHT = 0.8
+_WORD_WEIGHT = 0.3
 
 
 class WordPriors(nn.Module):
     """Blends each tag with how often its word was BAD in the training set.
 
     Post-editors always change some words and never others, which an encoder does not learn from the few
-    times that it sees most words. The counts hold the answers of the training lines, so training goes
-    without them.
+    times that it sees most words. The counts give away the labels of the training lines, so they are not
+    used in training.
     """
 
     def __init__(self, outputs: Sequence[str]) -> None:
@@ -36,31 +38,33 @@ class WordPriors(nn.Module):
         blended = dict(logits)
         if not self.training:
             for name in self.names:
-                blended[name] = (
-                    _NETWORK * logits[name] + self.get_buffer(name)[_hashes(name, windows)].float()
-                )
+                priors = self.get_buffer(name)[_word_buckets(name, windows)].float()
+                blended[name] = _NETWORK_WEIGHT * logits[name] + priors
         return blended
 
     def count(self, batches: Iterable[LabelledBatch]) -> None:
         """Set each word's prior from the tags of the whole training set."""
         if not self.names:
             return
+        # The first row counts BAD tags, and the second OK tags.
         counts = {name: torch.zeros(2, _BUCKETS, dtype=torch.float64) for name in self.names}
         for batch, labels in batches:
             for name, table in counts.items():
                 tags = torch.stack([labels[name], 1 - labels[name]]).nan_to_num()
                 if batch["long_words"]:
                     tags = tags[:, batch["long_words"][OUTPUTS[name].side]]
-                table.index_add_(1, torch.cat([_hashes(name, part) for part in batch["parts"]]), tags)
+                buckets = torch.cat([_word_buckets(name, part) for part in batch["parts"]])
+                table.index_add_(1, buckets, tags)
         for name, table in counts.items():
             totals = table.sum(dim=1, keepdim=True) + 1
-            bad, ok = (table + _SMOOTHING * totals / totals.sum()).log()
-            average = (totals[0] / totals[1]).log()
-            self.get_buffer(name).copy_(_WORD * (bad - ok) + (1 - _NETWORK - _WORD) * average)
+            log_bad, log_ok = (table + _SMOOTHING * totals / totals.sum()).log()
+            average_log_odds = (totals[0] / totals[1]).log()
+            average_weight = 1 - _NETWORK_WEIGHT - _WORD_WEIGHT
+            self.get_buffer(name).copy_(_WORD_WEIGHT * (log_bad - log_ok) + average_weight * average_log_odds)
 
 
-def _hashes(name: str, windows: Windows) -> Tensor:
-    """The bucket of each word that the output tags."""
+def _word_buckets(name: str, windows: Windows) -> Tensor:
+    """Return the hash bucket of each word that the output tags."""
     side = windows[OUTPUTS[name].side]
     tokens = nn.functional.pad(side["tokens"], (1, 1)).flatten()[side["token_places"]]
     scattered = (tokens * _SCATTER % _PRIME).square() % _PRIME

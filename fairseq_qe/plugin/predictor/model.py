@@ -9,7 +9,7 @@ from fairseq.models.transformer import TransformerDecoderBase
 from torch import Tensor, nn
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.network.sequences import reverse, with_end
+from fairseq_qe.network.sequences import append_eos, reverse
 from fairseq_qe.plugin.predictor.prefix_tree import prefix_trees
 from fairseq_qe.plugin.translation.transformer_layers import speed_up
 
@@ -83,7 +83,9 @@ class Predictor(FairseqEncoderDecoderModel):
             if encoder is not None:
                 reader, encoded = encoder, encoder(src_tokens)
                 source_states = encoded["encoder_out"][0].transpose(0, 1)
-            targets = with_end(tokens if direction == "l2r" else reverse(tokens, lengths), lengths, eos, pad)
+            targets = append_eos(
+                tokens if direction == "l2r" else reverse(tokens, lengths), lengths, eos, pad
+            )
             inputs = torch.where(targets == pad, pad, targets.roll(1, dims=1))
             inputs[:, 0] = eos
             states, shared = self._decode(reader, decoder, inputs, encoded, source_index)

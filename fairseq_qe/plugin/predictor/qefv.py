@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fairseq_qe.network.interface import Extractor, Features, Windows
-from fairseq_qe.network.sequences import length_mask, reverse, with_end
+from fairseq_qe.network.sequences import append_eos, length_mask, reverse
 from fairseq_qe.plugin.translation.softmax import distribution_statistics
 from fairseq_qe.tokens.codec import Codec
 
@@ -41,7 +41,7 @@ class QEFVExtractor(Extractor):
     def forward(self, windows: Windows) -> Features:
         src, mt, distinct = windows["src"], windows["mt"], windows["distinct_sources"]
         dictionary = self.predictor.encoder.dictionary
-        sources = with_end(src["tokens"], src["lengths"], dictionary.eos(), dictionary.pad())[distinct]
+        sources = append_eos(src["tokens"], src["lengths"], dictionary.eos(), dictionary.pad())[distinct]
         real = length_mask(mt["lengths"] + 1, mt["tokens"].size(1) + 1)
         columns, source_states = {}, []
         for reading in self.predictor(sources, mt["tokens"], mt["lengths"], windows["source_index"]):

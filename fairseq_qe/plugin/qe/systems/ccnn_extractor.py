@@ -52,7 +52,7 @@ class CCNNExtractor(Extractor):
         """For each side, a vector for each word and end of a row. The MT's has all of BERT's top layers."""
         own, berts = (windows | {"mt": _tokens_of(windows["mt"], which)} for which in (0, 1))
         features = self.quality(own)
-        packing, _, layers = self.bert.read((berts["mt"]["tokens"], berts["mt"]["lengths"]))
+        packing, _, layers = self.bert.run_layers((berts["mt"]["tokens"], berts["mt"]["lengths"]))
         top = packing.unpack(torch.cat(layers[-TOP_LAYERS:], dim=1))
         mt = torch.cat([_to_words(features.mt, "mt", own), _to_words(top, "mt", berts)], dim=1)
         return _to_words(features.src, "src", own), mt

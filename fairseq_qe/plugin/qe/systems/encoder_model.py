@@ -80,7 +80,7 @@ def _plan_training(encoder: HubEncoder, args: Namespace) -> None:
     words = encoder.model.get_input_embeddings().weight
     adapters = [layer for layer in encoder.modules() if isinstance(layer, AdaptedLinear)]
     small = {id(parameter) for layer in adapters for parameter in (layer.down, layer.up)}
-    for depth, parameter in encoder.depths():
+    for depth, parameter in encoder.parameters_with_depth():
         scale_learning_rate([parameter], args.layer_lr_decay ** (encoder.layers - depth))
         is_frozen = (frozen > 0 and depth <= frozen) or (parameter is words and not args.train_embeddings)
         parameter.requires_grad_(not is_frozen and (not adapters or id(parameter) in small))
