@@ -6,7 +6,11 @@ from typing import Any
 
 
 class Ragged:
-    """Rows of numbers in one flat array: a few bytes a value, and nothing for a data worker to copy."""
+    """Rows of numbers in one flat array, which takes a few bytes a value and is not copied by data workers.
+
+    Args:
+        typecode: The type of the numbers, as the ``array`` module names it.
+    """
 
     def __init__(self, typecode: str) -> None:
         self._values: Any = array(typecode)

@@ -4,21 +4,22 @@ from typing import Any
 
 import numpy as np
 from fairseq.data import FairseqDataset, data_utils
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 
 class SizedDataset(FairseqDataset):
-    """An item is just its index. A subclass stores the rows, and reads them in its ``collater``.
+    """A data set whose items are just their indices. A subclass stores the rows for its ``collater``.
 
     Args:
-        sizes: Each row's tokens.
+        sizes: The number of tokens in each row.
         shuffle: Take the rows in a random order.
         by_length: Batch rows of similar length together.
     """
 
-    def __init__(self, sizes: Any, shuffle: bool, by_length: bool) -> None:
+    def __init__(self, sizes: ArrayLike, shuffle: bool, by_length: bool) -> None:
         self.sizes: NDArray[np.int64] = np.array(sizes, np.int64)
-        self.shuffle, self.by_length = shuffle, by_length
+        self.shuffle = shuffle
+        self.by_length = by_length
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -31,9 +32,15 @@ class SizedDataset(FairseqDataset):
 
     def ordered_indices(self) -> NDArray[np.int64]:
         indices = np.random.permutation(len(self)) if self.shuffle else np.arange(len(self))
-        return indices[np.argsort(self.sizes[indices], kind="stable")] if self.by_length else indices
+        if self.by_length:
+            return indices[np.argsort(self.sizes[indices], kind="stable")]
+        return indices
 
-    def batch_by_size(self, indices: Any, max_tokens: int | None = None, **limits: Any) -> Any:
-        """A row over ``max_tokens`` gets a batch of its own."""
-        capped = self.sizes[indices].clip(max=max_tokens) if max_tokens else self.sizes[indices]
-        return data_utils.batch_by_size(indices, None, capped, max_tokens=max_tokens, **limits)
+    def batch_by_size(
+        self, indices: NDArray[np.int64], max_tokens: int | None = None, **limits: Any
+    ) -> list[NDArray[np.int64]]:
+        """Group the indices into batches. A row over ``max_tokens`` gets a batch of its own."""
+        sizes = self.sizes[indices]
+        if max_tokens:
+            sizes = sizes.clip(max=max_tokens)
+        return data_utils.batch_by_size(indices, None, sizes, max_tokens=max_tokens, **limits)

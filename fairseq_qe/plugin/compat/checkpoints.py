@@ -13,12 +13,14 @@ def copy_atomically() -> None:
     """
     from fairseq.file_io import PathManager
 
-    plain_copy = PathManager.copy
+    original_copy = PathManager.copy
 
     def copy(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
         if not (overwrite and os.path.isfile(src_path) and PathManager.supports_rename(dst_path)):
-            return bool(plain_copy(src_path, dst_path, overwrite))
-        os.replace(shutil.copyfile(src_path, f"{dst_path}.tmp"), dst_path)
+            return bool(original_copy(src_path, dst_path, overwrite))
+        temporary_path = f"{dst_path}.tmp"
+        shutil.copyfile(src_path, temporary_path)
+        os.replace(temporary_path, dst_path)
         return True
 
     PathManager.copy = staticmethod(copy)
@@ -31,10 +33,10 @@ def leave_out_placeholder() -> None:
     """
     from fairseq.modules import SinusoidalPositionalEmbedding
 
-    def forget(_: Any, weights: dict[str, Any], prefix: str, *__: Any) -> None:
+    def drop_position_weights(_: object, weights: dict[str, Any], prefix: str, *__: object) -> None:
         for name in ("weights", "_float_tensor"):
             weights.pop(prefix + name, None)
 
     # The positions are computed, so nothing of them needs saving or loading.
-    SinusoidalPositionalEmbedding._save_to_state_dict = forget
-    SinusoidalPositionalEmbedding._load_from_state_dict = forget
+    SinusoidalPositionalEmbedding._save_to_state_dict = drop_position_weights
+    SinusoidalPositionalEmbedding._load_from_state_dict = drop_position_weights

@@ -1,6 +1,7 @@
-"""fairseq builds the model before it opens the checkpoint to start from, and never shows that to the task.
+"""Finding the checkpoint that training will start from, by fairseq's rules.
 
-A QE model is built from what its checkpoint says, so the task finds the file itself, by fairseq's rules.
+fairseq builds the model before it opens that checkpoint, and never shows it to the task. A QE model is built
+from what its checkpoint says, so the task must find the file itself.
 """
 
 import os
@@ -13,6 +14,8 @@ from omegaconf import II
 
 @dataclass
 class ResumingConfig(FairseqDataclass):
+    """The part of a task's configuration that copies fairseq's options for resuming."""
+
     save_dir: str = II("checkpoint.save_dir")
     restore_file: str = II("checkpoint.restore_file")
     checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")
@@ -22,7 +25,7 @@ class ResumingConfig(FairseqDataclass):
 
 
 def starting_checkpoint(cfg: ResumingConfig) -> tuple[str | None, bool]:
-    """The file that training will start from, if any, and whether that is fine-tuning."""
+    """Return the file that training will start from, if any, and whether that is fine-tuning."""
     path = cfg.restore_file.replace(".pt", f"{cfg.checkpoint_suffix}.pt")
     if cfg.restore_file == "checkpoint_last.pt":
         path = os.path.join(cfg.save_dir, path)

@@ -1,17 +1,19 @@
 """The word predictor: a translation model for each reading direction."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
-from fairseq.models import FairseqEncoderDecoderModel
+from fairseq.models import FairseqDecoder, FairseqEncoder, FairseqEncoderDecoderModel
 from fairseq.models.transformer import TransformerDecoderBase
 from torch import Tensor, nn
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.network.sequences import append_eos, reverse
 from fairseq_qe.plugin.predictor.prefix_tree import prefix_trees
+from fairseq_qe.plugin.translation.gru_layers import EncoderOutput
 from fairseq_qe.plugin.translation.transformer_layers import speed_up
+
+DIRECTIONS = ("l2r", "r2l")
 
 
 class DecoderPass(NamedTuple):
@@ -22,7 +24,7 @@ class DecoderPass(NamedTuple):
         targets: (batch, time + 1): the tokens, the end of the sentence, then padding.
         output_matrix: (vocabulary, width)
         source_states: (sources, source time, width), or ``None`` where the encoder is another direction's.
-        shared: (batch, time + 1), equal numbers for states that are the same, or ``None`` if none are.
+        state_ids: (batch, time + 1), equal numbers for states that are the same, or ``None`` if none are.
     """
 
     direction: str
@@ -30,7 +32,7 @@ class DecoderPass(NamedTuple):
     targets: Tensor
     output_matrix: Tensor
     source_states: Tensor | None
-    shared: Tensor | None
+    state_ids: Tensor | None
 
 
 class Predictor(FairseqEncoderDecoderModel):
@@ -39,7 +41,12 @@ class Predictor(FairseqEncoderDecoderModel):
     To fairseq's generation commands it is the left-to-right model, whose weights keep their names.
     """
 
-    def __init__(self, l2r: Any, r2l: Any = None, share_encoder: bool = False) -> None:
+    def __init__(
+        self,
+        l2r: FairseqEncoderDecoderModel,
+        r2l: FairseqEncoderDecoderModel | None = None,
+        share_encoder: bool = False,
+    ) -> None:
         super().__init__(l2r.encoder, l2r.decoder)
         self.r2l_encoder = None if r2l is None or share_encoder else r2l.encoder
         self.r2l_decoder = None if r2l is None else r2l.decoder
@@ -54,10 +61,10 @@ class Predictor(FairseqEncoderDecoderModel):
             if hasattr(module, "need_attn"):
                 module.need_attn = False  # Generation turns this on again if it wants alignments.
 
-    def encoders(self) -> list[Any]:
+    def encoders(self) -> list[FairseqEncoder]:
         return [encoder for encoder in (self.encoder, self.r2l_encoder) if encoder is not None]
 
-    def decoders(self) -> list[Any]:
+    def decoders(self) -> list[FairseqDecoder]:
         return [decoder for decoder in (self.decoder, self.r2l_decoder) if decoder is not None]
 
     def forward(
@@ -71,40 +78,49 @@ class Predictor(FairseqEncoderDecoderModel):
             lengths: (batch,), not counting an end-of-sentence token.
             source_index: (batch,), each translation's source, if some share one.
         """
-        return list(self._read(src_tokens, tokens, lengths, source_index))
-
-    def _read(
-        self, src_tokens: Tensor, tokens: Tensor, lengths: Tensor, source_index: Tensor | None
-    ) -> Iterator[DecoderPass]:
         eos, pad = self.decoder.dictionary.eos(), self.decoder.dictionary.pad()
-        encoders = (self.encoder, self.r2l_encoder)
-        for direction, encoder, decoder in zip(("l2r", "r2l"), encoders, self.decoders(), strict=False):
+        own_encoders = (self.encoder, self.r2l_encoder)
+        passes = []
+        for direction, own_encoder, decoder in zip(DIRECTIONS, own_encoders, self.decoders(), strict=False):
             source_states = None
-            if encoder is not None:
-                reader, encoded = encoder, encoder(src_tokens)
+            # A direction without an encoder of its own reuses the previous direction's, and its output.
+            if own_encoder is not None:
+                encoder = own_encoder
+                encoded = encoder(src_tokens)
                 source_states = encoded["encoder_out"][0].transpose(0, 1)
-            targets = append_eos(
-                tokens if direction == "l2r" else reverse(tokens, lengths), lengths, eos, pad
-            )
+            in_reading_order = tokens if direction == "l2r" else reverse(tokens, lengths)
+            targets = append_eos(in_reading_order, lengths, eos, pad)
             inputs = torch.where(targets == pad, pad, targets.roll(1, dims=1))
             inputs[:, 0] = eos
-            states, shared = self._decode(reader, decoder, inputs, encoded, source_index)
-            yield DecoderPass(
-                direction, states, targets, decoder.output_projection.weight, source_states, shared
-            )
+            states, state_ids = self._decode(encoder, decoder, inputs, encoded, source_index)
+            output_matrix = decoder.output_projection.weight
+            passes.append(DecoderPass(direction, states, targets, output_matrix, source_states, state_ids))
+        return passes
 
     def _decode(
-        self, encoder: Any, decoder: Any, inputs: Tensor, encoded: dict[str, Any], source_index: Tensor | None
+        self,
+        encoder: FairseqEncoder,
+        decoder: FairseqDecoder,
+        inputs: Tensor,
+        encoded: EncoderOutput,
+        source_index: Tensor | None,
     ) -> tuple[Tensor, Tensor | None]:
+        """Return a decoder's ``states`` and ``state_ids``, as :class:`DecoderPass` describes them."""
         if source_index is not None:
-            # Each row needs dropout of its own, and attention that spans the source needs its plain mask.
-            plain = isinstance(decoder, TransformerDecoderBase) and not decoder.cross_self_attention
-            if (
-                plain
-                and not decoder.training
-                and (trees := prefix_trees(inputs, source_index, decoder.padding_idx))
-            ):
-                return trees.decode(decoder, encoded), trees.places
+            if _can_share_prefixes(decoder):
+                trees = prefix_trees(inputs, source_index, decoder.padding_idx)
+                if trees is not None:
+                    return trees.decode(decoder, encoded), trees.token_nodes
             encoded = encoder.reorder_encoder_out(encoded, source_index)
         # No layer has the index -1, so none computes attention weights for alignments.
         return decoder.extract_features(inputs, encoded, alignment_layer=-1)[0], None
+
+
+def _can_share_prefixes(decoder: FairseqDecoder) -> bool:
+    """Return whether the decoder can read translations as prefix trees.
+
+    In training each row needs dropout of its own, and attention that spans the source needs its plain mask.
+    """
+    if not isinstance(decoder, TransformerDecoderBase):
+        return False
+    return not decoder.training and not decoder.cross_self_attention

@@ -1,13 +1,15 @@
 """Pre-training the word predictors on parallel text."""
 
 import copy
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from fairseq import utils
+from fairseq.data import Dictionary
 from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
+from omegaconf import DictConfig
 
 from fairseq_qe.checkpoints.fairseq_files import FORMAT_VERSION, STATE_KEY
 from fairseq_qe.corpus.prepared_folder import subword_file
@@ -35,7 +37,7 @@ class PredictorTask(TranslationTask):
         super().add_args(parser)
         choose_by_default(parser, criterion="qe_predictor_loss", optimizer="qe_adam")
 
-    def __init__(self, cfg: PredictorTaskConfig, src_dict: Any, tgt_dict: Any) -> None:
+    def __init__(self, cfg: PredictorTaskConfig, src_dict: Dictionary, tgt_dict: Dictionary) -> None:
         if cfg.left_pad_target:
             raise InputError("--left-pad-target cannot be used with qe_predictor")
         super().__init__(cfg, src_dict, tgt_dict)
@@ -43,20 +45,20 @@ class PredictorTask(TranslationTask):
         files = [subword_file(folder, lang) for lang in (cfg.source_lang, cfg.target_lang)]
         self._subwords = [asdict(SubwordModel.read(path)) if path else None for path in files]
 
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Predictor:
+    def build_model(self, cfg: Namespace | DictConfig, from_checkpoint: bool = False) -> Predictor:
         r2l = None if self.cfg.l2r_only else super().build_model(copy.deepcopy(cfg), from_checkpoint)
         # Built last, so that --eval-bleu decodes with it.
         l2r = super().build_model(cfg, from_checkpoint)
         return Predictor(l2r, r2l, self.cfg.share_encoder)
 
-    def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> PredictorLoss:
+    def build_criterion(self, cfg: DictConfig, *args: Any, **kwargs: Any) -> PredictorLoss:
         criterion = super().build_criterion(cfg, *args, **kwargs)
         if not isinstance(criterion, PredictorLoss):
             raise InputError("qe_predictor has its own loss: leave out --criterion")
         return criterion
 
     def state_dict(self) -> dict[str, Any]:
-        """The vocabularies travel with the weights, so that the checkpoint is all that QE training needs."""
+        """Store the vocabularies with the weights, so that the checkpoint is all that QE training needs."""
         return {
             STATE_KEY: {
                 "kind": "predictor",

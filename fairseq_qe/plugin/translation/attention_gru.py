@@ -1,9 +1,9 @@
 """The attentional GRU: an ordinary translation model, and UNQE's predictor."""
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from fairseq.models import FairseqEncoderDecoderModel, register_model, register_model_architecture
+from fairseq.tasks import FairseqTask
 
 from fairseq_qe.plugin.compat.options import set_defaults
 from fairseq_qe.plugin.translation.gru_layers import AttentionGRUDecoder, GRUEncoder
@@ -20,13 +20,13 @@ class AttentionGRUModel(FairseqEncoderDecoderModel):
         add("--dropout", type=float, metavar="P")
 
     @classmethod
-    def build_model(cls, args: Namespace, task: Any) -> "AttentionGRUModel":
+    def build_model(cls, args: Namespace, task: FairseqTask) -> "AttentionGRUModel":
         attention_gru(args)
-        sizes = args.embed_dim, args.hidden_dim
-        return cls(
-            GRUEncoder(task.source_dictionary, *sizes, args.dropout),
-            AttentionGRUDecoder(task.target_dictionary, *sizes, args.readout_dim, args.dropout),
+        encoder = GRUEncoder(task.source_dictionary, args.embed_dim, args.hidden_dim, args.dropout)
+        decoder = AttentionGRUDecoder(
+            task.target_dictionary, args.embed_dim, args.hidden_dim, args.readout_dim, args.dropout
         )
+        return cls(encoder, decoder)
 
 
 @register_model_architecture("attention_gru", "attention_gru_500")

@@ -19,8 +19,8 @@ class LayerCombiner(nn.Module):
 
     def __init__(self, layers: int, norm: Callable[[], nn.Module]) -> None:
         super().__init__()
-        lower = torch.ones(layers + 1, layers + 1).tril()
-        self.weight = nn.Parameter(lower / lower.sum(dim=1, keepdim=True))
+        lower_triangle = torch.ones(layers + 1, layers + 1).tril()
+        self.weight = nn.Parameter(lower_triangle / lower_triangle.sum(dim=1, keepdim=True))
         self.norms = nn.ModuleList(norm() for _ in range(layers))
 
     def forward(self, x: Tensor, layers: Iterable[Callable[[Tensor], Tensor]]) -> Tensor:
@@ -50,7 +50,8 @@ class _Combine(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, output: Tensor, weight: Tensor, history: _History, row: int) -> Tensor:
         ctx.save_for_backward(weight)
-        ctx.history, ctx.row = history, row
+        ctx.history = history
+        ctx.row = row
         outputs = history.outputs[: row + 1]
         outputs[row].view(output.shape).copy_(output)
         mixed = outputs.new_empty(output.shape)
@@ -61,15 +62,17 @@ class _Combine(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        (weight,), history, row = ctx.saved_tensors, ctx.history, ctx.row
+        (weight,) = ctx.saved_tensors
+        history, row = ctx.history, ctx.row
         if history.gradients is None:
             history.gradients = torch.empty_like(history.outputs)
-        later = history.gradients[row:]
-        later[0].view(gradient.shape).copy_(gradient)
+        # The gradients of this step's sum, and of every later step's.
+        sum_gradients = history.gradients[row:]
+        sum_gradients[0].view(gradient.shape).copy_(gradient)
         weight_gradient = torch.zeros_like(weight)
         with no_autocast(gradient):
-            weight_gradient[row, : row + 1] = history.outputs[: row + 1] @ later[0]
-            output_gradient = (weight[row:, row].to(later) @ later).view(gradient.shape)
+            weight_gradient[row, : row + 1] = history.outputs[: row + 1] @ sum_gradients[0]
+            output_gradient = (weight[row:, row].to(sum_gradients) @ sum_gradients).view(gradient.shape)
         if row == 0:
             history.gradients = None
         return output_gradient, weight_gradient, None, None

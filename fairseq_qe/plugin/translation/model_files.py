@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from fairseq.data import Dictionary
+from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.models.transformer import TransformerModel
 from torch import Tensor
 
@@ -20,7 +21,7 @@ from fairseq_qe.tokens.subwords import CONTROL_SYMBOLS
 
 # The options that shape a model. Others name files, or are strings that fairseq evaluates.
 _PER_STACK = "embed_dim ffn_embed_dim layers attention_heads normalize_before learned_pos"
-_SHAPE = [
+_SHAPE_OPTIONS = [
     *(f"{stack}_{name}" for stack in ("encoder", "decoder") for name in _PER_STACK.split()),
     *("decoder_input_dim", "decoder_output_dim", "max_source_positions", "max_target_positions"),
     *("activation_fn", "layernorm_embedding", "no_scale_embedding", "no_token_positional_embeddings"),
@@ -29,15 +30,16 @@ _SHAPE = [
     *("embed_dim", "hidden_dim", "readout_dim"),
     *("source_embed_dim", "source_embed_rate", "albert_states", "albert_config"),
 ]
-# An option that only this model has.
-_MODELS = {
+# Each of our model classes is recognised by an option that only it has.
+_MODEL_BY_OPTION: dict[str, type[FairseqEncoderDecoderModel]] = {
     "readout_dim": AttentionGRUModel,
     "no_dlcl": DLCLTransformerModel,
     "albert_states": AlbertTransformerModel,
 }
 
 
-def shape_of(checkpoint: dict[str, Any], path: FilePath) -> dict[str, Any]:
+def shape_options(checkpoint: dict[str, Any], path: FilePath) -> dict[str, Any]:
+    """Return the options that determine the shape of a checkpoint's translation model."""
     if not any(name.startswith(("decoder.layers.", "decoder.cell.")) for name in checkpoint["model"]):
         raise InputError(
             f"{path}: not a Transformer or an attention_gru, but a model of {task_name(checkpoint)}"
@@ -48,12 +50,14 @@ def shape_of(checkpoint: dict[str, Any], path: FilePath) -> dict[str, Any]:
             given |= {f"{stack}_{name}": value for name, value in given[stack].items()}
     if not str(given.get("arch") or given.get("_name")).startswith("transformer_dlcl"):
         given.pop("no_dlcl", None)
-    shape = {name: given[name] for name in _SHAPE if given.get(name) is not None}
-    return shape | {"activation_fn": str(shape.get("activation_fn", "relu"))}
+    shape = {name: given[name] for name in _SHAPE_OPTIONS if given.get(name) is not None}
+    shape["activation_fn"] = str(shape.get("activation_fn", "relu"))
+    return shape
 
 
 def read_symbols(path: str) -> list[str]:
-    text = "\n".join(filter(None, read_lines(path)))
+    """Return the symbols of a fairseq dictionary file, starting with the control symbols."""
+    text = "\n".join(line for line in read_lines(path) if line)
     try:
         return list(Dictionary.load(io.StringIO(text)).symbols)
     except (ValueError, RuntimeError):
@@ -61,29 +65,42 @@ def read_symbols(path: str) -> list[str]:
 
 
 def build_translation_model(
-    shape: dict[str, Any], both: Sequence[Sequence[str]], dropout: float = 0.0
-) -> Any:
-    dictionaries = [Dictionary(), Dictionary()]
-    for dictionary, symbols in zip(dictionaries, both, strict=True):
-        for symbol in symbols[len(CONTROL_SYMBOLS) :]:
-            dictionary.add_symbol(symbol, overwrite=True)
-    task = SimpleNamespace(source_dictionary=dictionaries[0], target_dictionary=dictionaries[1])
-    args = Namespace(**{name: shape[name] for name in _SHAPE if name in shape})
-    vars(args).update(dropout=dropout, attention_dropout=0.0, activation_dropout=0.0)
+    shape: dict[str, Any], symbols: Sequence[Sequence[str]], dropout: float = 0.0
+) -> FairseqEncoderDecoderModel:
+    """Build an untrained model from its :func:`shape_options`, and its source and target symbols."""
+    source_symbols, target_symbols = symbols
+    task = SimpleNamespace(
+        source_dictionary=_dictionary(source_symbols), target_dictionary=_dictionary(target_symbols)
+    )
+    args = Namespace(**{name: shape[name] for name in _SHAPE_OPTIONS if name in shape})
+    args.dropout = dropout
+    args.attention_dropout = 0.0
+    args.activation_dropout = 0.0
     if getattr(args, "share_all_embeddings", False):
         task.target_dictionary = task.source_dictionary
-    kind: Any = next((model for option, model in _MODELS.items() if option in shape), TransformerModel)
-    return kind.build_model(args, task)
+    for option, model_class in _MODEL_BY_OPTION.items():
+        if option in shape:
+            return model_class.build_model(args, task)
+    return TransformerModel.build_model(args, task)
 
 
-def load_weights(model: Any, checkpoint: dict[str, Any], path: FilePath) -> dict[str, Tensor]:
-    """The weights under today's names, after a check that they fit."""
+def _dictionary(symbols: Sequence[str]) -> Dictionary:
+    dictionary = Dictionary()
+    for symbol in symbols[len(CONTROL_SYMBOLS) :]:
+        dictionary.add_symbol(symbol, overwrite=True)
+    return dictionary
+
+
+def load_weights(
+    model: FairseqEncoderDecoderModel, checkpoint: dict[str, Any], path: FilePath
+) -> dict[str, Tensor]:
+    """Load a checkpoint's weights into the model if they fit, and return them under their current names."""
     weights = dict(checkpoint["model"])
     for stack in ("encoder", "decoder"):
-        rows = len(
-            weights.get(f"{stack}.embed_tokens.weight", weights.get(f"{stack}.embed_tokens.table.weight", ()))
-        )
-        if rows and rows != (size := len(getattr(model, stack).dictionary)):
+        factorised_table = weights.get(f"{stack}.embed_tokens.table.weight", ())
+        rows = len(weights.get(f"{stack}.embed_tokens.weight", factorised_table))
+        size = len(getattr(model, stack).dictionary)
+        if rows and rows != size:
             raise InputError(f"{path}: its {stack} has {rows} symbols, but the dictionary has {size}")
     try:
         model.load_state_dict(weights)

@@ -1,10 +1,11 @@
 """The deep pre-norm Transformer, with or without DLCL: an ordinary translation model."""
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
+from fairseq.data import Dictionary
 from fairseq.models import register_model, register_model_architecture
 from fairseq.models.transformer import TransformerConfig, base_architecture
+from fairseq.tasks import FairseqTask
 from torch import nn
 
 from fairseq_qe.errors import InputError
@@ -13,9 +14,12 @@ from fairseq_qe.plugin.translation.fast_transformer import FastTransformerModel
 from fairseq_qe.plugin.translation.transformer_layers import DLCLDecoder, DLCLEncoder
 
 # Each DLCL weight belongs to one layer, so layers cannot be skipped or removed.
-_NEEDS_PLAIN_LAYERS = [
-    f"{s}_{name}" for s in ("encoder", "decoder") for name in ("layerdrop", "layers_to_keep")
-]
+_NEEDS_PLAIN_LAYERS = (
+    "encoder_layerdrop",
+    "encoder_layers_to_keep",
+    "decoder_layerdrop",
+    "decoder_layers_to_keep",
+)
 
 
 @register_model("transformer_dlcl")
@@ -26,7 +30,7 @@ class DLCLTransformerModel(FastTransformerModel):
         parser.add_argument("--no-dlcl", action="store_true", help="a plain pre-norm Transformer")
 
     @classmethod
-    def build_model(cls, args: Namespace, task: Any) -> "DLCLTransformerModel":
+    def build_model(cls, args: Namespace, task: FairseqTask) -> "DLCLTransformerModel":
         transformer_dlcl(args)
         for name in _NEEDS_PLAIN_LAYERS:
             if getattr(args, name) and not args.no_dlcl:
@@ -37,13 +41,13 @@ class DLCLTransformerModel(FastTransformerModel):
         return model
 
     @classmethod
-    def build_encoder(cls, args: Any, dictionary: Any, embed_tokens: nn.Embedding) -> nn.Module:
+    def build_encoder(cls, args: Namespace, dictionary: Dictionary, embed_tokens: nn.Embedding) -> nn.Module:
         if args.no_dlcl:
             return super().build_encoder(args, dictionary, embed_tokens)
         return DLCLEncoder(TransformerConfig.from_namespace(args), dictionary, embed_tokens)
 
     @classmethod
-    def build_decoder(cls, args: Any, dictionary: Any, embed_tokens: nn.Embedding) -> nn.Module:
+    def build_decoder(cls, args: Namespace, dictionary: Dictionary, embed_tokens: nn.Embedding) -> nn.Module:
         if args.no_dlcl:
             return super().build_decoder(args, dictionary, embed_tokens)
         return DLCLDecoder(TransformerConfig.from_namespace(args), dictionary, embed_tokens)
@@ -51,7 +55,7 @@ class DLCLTransformerModel(FastTransformerModel):
 
 @register_model_architecture("transformer_dlcl", "transformer_dlcl")
 def transformer_dlcl(args: Namespace) -> None:
-    """The paper's size: 30 + 6 layers of width 512."""
+    """Set the paper's size by default: 30 + 6 layers of width 512."""
     set_defaults(args, encoder_layers=30, no_dlcl=False, cpu_bf16=False)
     set_defaults(args, attention_dropout=0.1, activation_dropout=0.1)
     args.encoder_normalize_before = args.decoder_normalize_before = True
@@ -60,14 +64,14 @@ def transformer_dlcl(args: Namespace) -> None:
 
 @register_model_architecture("transformer_dlcl", "transformer_dlcl_plain")
 def transformer_dlcl_plain(args: Namespace) -> None:
-    """The ablation: the same depth, with ordinary residual connections."""
+    """Set the defaults of the ablation, which has the same depth but ordinary residual connections."""
     set_defaults(args, no_dlcl=True)
     transformer_dlcl(args)
 
 
 @register_model_architecture("transformer_dlcl", "transformer_dlcl_small")
 def transformer_dlcl_small(args: Namespace) -> None:
-    """For a CPU and a few million words."""
+    """Set the defaults of a model for a CPU and a few million words."""
     set_defaults(args, encoder_layers=4, decoder_layers=2, encoder_embed_dim=128, encoder_ffn_embed_dim=384)
     set_defaults(args, encoder_attention_heads=4, decoder_attention_heads=4)
     set_defaults(args, attention_dropout=0.0, activation_dropout=0.0, share_decoder_input_output_embed=True)
