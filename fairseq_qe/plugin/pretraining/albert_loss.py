@@ -1,4 +1,4 @@
-"""ALBERT's loss: masked language modelling, and the order of two segments."""
+"""ALBERT's loss: masked language modelling (MLM), and sentence order prediction (SOP)."""
 
 from typing import Any
 
@@ -8,12 +8,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from fairseq_qe.network.precision import cpu_bf16_autocast
-from fairseq_qe.plugin.pretraining.averaged_criterion import RatioCriterion
+from fairseq_qe.plugin.pretraining.albert import Albert
+from fairseq_qe.plugin.pretraining.averaged_criterion import AveragedCriterion
 from fairseq_qe.plugin.pretraining.documents import NO_ORDER
 
 
 @register_criterion("albert_loss", dataclass=FairseqDataclass)
-class AlbertLoss(RatioCriterion):
+class AlbertLoss(AveragedCriterion):
     FIGURES = (
         ("loss", "nsentences"),
         ("mlm_loss", "chosen"),
@@ -23,17 +24,25 @@ class AlbertLoss(RatioCriterion):
     )
 
     def forward(
-        self, model: Any, sample: dict[str, Any], reduce: bool = True
+        self, model: Albert, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
         with cpu_bf16_autocast(self.task.cfg.cpu_bf16 and self.training, sample["id"]):
-            guesses, orders = model(**sample["net_input"])
-        target, swapped, rows = sample["target"], sample["swapped"], sample["nsentences"]
-        mlm = functional.cross_entropy(guesses, target, reduction="sum")
-        sop = functional.cross_entropy(orders, swapped, reduction="sum", ignore_index=NO_ORDER)
-        loss = mlm * (rows / len(target)) + sop
-        log = {"ntokens": sample["ntokens"], "nsentences": rows, "sample_size": rows, "loss": loss.detach()}
-        log |= {"chosen": len(target), "mlm_loss": mlm.detach()}
-        log |= {"ordered": (swapped != NO_ORDER).sum(), "sop_loss": sop.detach()}
-        log |= {"mlm_accuracy": (guesses.argmax(dim=1) == target).sum()}
-        log |= {"sop_accuracy": (orders.argmax(dim=1) == swapped).sum()}
+            token_logits, order_logits = model(**sample["net_input"])
+        target, swapped = sample["target"], sample["swapped"]
+        rows = sample["nsentences"]
+        mlm_loss = functional.cross_entropy(token_logits, target, reduction="sum")
+        sop_loss = functional.cross_entropy(order_logits, swapped, reduction="sum", ignore_index=NO_ORDER)
+        loss = mlm_loss * (rows / len(target)) + sop_loss
+        log = {
+            "ntokens": sample["ntokens"],
+            "nsentences": rows,
+            "sample_size": rows,
+            "loss": loss.detach(),
+            "chosen": len(target),
+            "mlm_loss": mlm_loss.detach(),
+            "ordered": (swapped != NO_ORDER).sum(),
+            "sop_loss": sop_loss.detach(),
+            "mlm_accuracy": (token_logits.argmax(dim=1) == target).sum(),
+            "sop_accuracy": (order_logits.argmax(dim=1) == swapped).sum(),
+        }
         return loss, rows, log

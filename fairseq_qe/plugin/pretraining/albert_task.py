@@ -16,6 +16,7 @@ from fairseq_qe.checkpoints.pretrained_files import ALBERT
 from fairseq_qe.corpus.prepared_folder import subword_file
 from fairseq_qe.errors import InputError
 from fairseq_qe.network.encoders import hub_models
+from fairseq_qe.network.encoders.hub_encoder import Frame
 from fairseq_qe.network.encoders.hub_models import Vocabulary
 from fairseq_qe.plugin.pretraining.albert import Albert, albert_config
 from fairseq_qe.plugin.pretraining.documents import CONTROL_TOKENS, DocumentDataset, Masking
@@ -41,7 +42,8 @@ class AlbertTaskConfig(PretrainingConfig):
 
 @register_task("albert_pretraining", dataclass=AlbertTaskConfig)
 class AlbertTask(PretrainingTask):
-    KIND, READS_WORDS = ALBERT, True
+    KIND = ALBERT
+    READS_WORDS = True
 
     def build_model(self, args: Namespace, from_checkpoint: bool = False) -> Albert:
         cfg = self.cfg
@@ -54,33 +56,39 @@ class AlbertTask(PretrainingTask):
             config = hub_models.config_text(albert_config(args, vocabulary, cfg.max_length))
             self.network = {"config": config, "vocabulary": vocabulary}
         model = Albert(self.network["config"], args.dropout)
-        self.room = min(cfg.max_length, hub_models.max_positions(model.network)) - CONTROL_TOKENS
+        self.max_tokens = min(cfg.max_length, hub_models.max_positions(model.network)) - CONTROL_TOKENS
         return model
 
     def _vocabulary(self) -> Vocabulary:
+        """Return the vocabulary of the prepared folder or the model in ``--vocabulary``, or learn one."""
         name, lang = self.cfg.vocabulary, self.cfg.lang
         if not name:
             return hub_files.learn_vocabulary(self.lines(self.cfg.train_subset), self.cfg.vocabulary_size)
-        if not os.path.exists(dictionary := os.path.join(name, f"dict.{lang}.txt")):
+        dictionary_path = os.path.join(name, f"dict.{lang}.txt")
+        if not os.path.exists(dictionary_path):
             return hub_files.read_masking_vocabulary(name)
-        if not (subwords := subword_file(name, lang)):
+        subwords_path = subword_file(name, lang)
+        if not subwords_path:
             raise InputError(f"{name}: needs subwords.{lang}.codes or .model beside dict.{lang}.txt")
-        symbols = read_symbols(dictionary)
-        return hub_files.own_vocabulary(dictionary_tokenizer(SubwordModel.read(subwords), symbols))
+        symbols = read_symbols(dictionary_path)
+        return hub_files.own_vocabulary(dictionary_tokenizer(SubwordModel.read(subwords_path), symbols))
 
     def load_dataset(self, split: str, combine: bool = False, **_: Any) -> None:
-        vocabulary, training = self.network["vocabulary"], split == self.cfg.train_subset
-        codec = HubCodec(vocabulary["tokenizer"], vocabulary["unknown"], self.room)
+        vocabulary = self.network["vocabulary"]
+        frame = Frame(*vocabulary["frame"])
+        codec = HubCodec(vocabulary["tokenizer"], vocabulary["unknown"], self.max_tokens)
         masking = Masking(
             share=self.cfg.mask_prob,
-            start=vocabulary["frame"][0],
-            separator=vocabulary["frame"][2],
+            start=frame.start,
+            separator=frame.end,
             mask=codec.control_id(vocabulary["special"]["mask_token"]),
             ordinary=np.setdiff1d(np.arange(codec.tokenizer.get_vocab_size()), list(codec.control_ids)),
         )
         word_ids = lru_cache(maxsize=1 << 18)(partial(codec.word_ids, spaced=True))
         lines = self.lines(split, codec.knows)
-        data = DocumentDataset(lines, word_ids, self.room, masking, self.cfg.seed * training, training)
+        is_training = split == self.cfg.train_subset
+        seed = self.cfg.seed if is_training else 0
+        data = DocumentDataset(lines, word_ids, self.max_tokens, masking, seed, shuffle=is_training)
         self.datasets[split] = data
         logger.info(
             f"{split}: {len(data):,} rows; by chance, mlm_accuracy is {data.commonest_share():.4f} "

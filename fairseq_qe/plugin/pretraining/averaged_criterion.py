@@ -1,4 +1,4 @@
-"""A criterion whose logged figures are each a sum over a count."""
+"""The base class of the pre-training losses."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -7,15 +7,18 @@ from fairseq.criterions import FairseqCriterion
 from fairseq.logging import metrics
 
 
-class RatioCriterion(FairseqCriterion):
+class AveragedCriterion(FairseqCriterion):
+    """A criterion that logs each of its figures as an average: a sum divided by a count."""
+
     FIGURES: ClassVar[Sequence[tuple[str, str]]]
-    """The keys of each figure's sum and count."""
+    """For each figure, the keys of its sum and of its count in a batch's log."""
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
-        for keys in cls.FIGURES:
-            total, count = (float(sum(log.get(key, 0) for log in logging_outputs)) for key in keys)
-            metrics.log_scalar(keys[0], total / max(count, 1), count, round=4)
+        for sum_key, count_key in cls.FIGURES:
+            total = float(sum(log.get(sum_key, 0) for log in logging_outputs))
+            count = float(sum(log.get(count_key, 0) for log in logging_outputs))
+            metrics.log_scalar(sum_key, total / max(count, 1), count, round=4)
 
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:

@@ -1,7 +1,6 @@
 """ELECTRA's two networks: a generator fills in masked tokens, and a discriminator finds what it changed."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,21 +16,22 @@ from fairseq_qe.plugin.compat.options import set_defaults
 from fairseq_qe.tokens.hub_codec import HubCodec
 
 # Of the tokens that are chosen, this share is shown as it is, so the generator can also read unmasked text.
-_SHOWN = 0.15
+_UNMASKED_SHARE = 0.15
 
 
 class Detection(NamedTuple):
-    """
+    """What the generator and the discriminator predict for a batch, and the right answers.
+
     Attributes:
-        guesses: (chosen tokens, vocabulary), the generator's logits.
+        generator_logits: (chosen tokens, vocabulary)
         originals: (chosen tokens,)
-        logits: (tokens,), the discriminator's, of "replaced".
-        replaced: (tokens,). A sample that equals the original is original.
+        discriminator_logits: (tokens,), the log-odds that each token was replaced.
+        replaced: (tokens,). A sampled token that equals the original does not count as replaced.
     """
 
-    guesses: Tensor
+    generator_logits: Tensor
     originals: Tensor
-    logits: Tensor
+    discriminator_logits: Tensor
     replaced: Tensor
 
 
@@ -61,35 +61,31 @@ class Electra(BaseFairseqModel):
         self.generator.electra.embeddings = self.discriminator.electra.embeddings
         self.generator.generator_lm_head.weight = self.discriminator.get_input_embeddings().weight
         self.frame = Frame(*vocabulary["frame"])
-        room = min(max_length, self.discriminator.config.max_position_embeddings) - 2
-        self.codec = HubCodec(vocabulary["tokenizer"], vocabulary["unknown"], room)
+        max_tokens = min(max_length, self.discriminator.config.max_position_embeddings) - 2
+        self.codec = HubCodec(vocabulary["tokenizer"], vocabulary["unknown"], max_tokens)
         self.mask = self.codec.control_id(vocabulary["special"]["mask_token"])
 
     def forward(self, tokens: Tensor, lengths: Tensor, mask_share: float) -> Detection:
-        """``tokens`` is (rows, T), without control tokens. Each row has at least one token chosen."""
-        draws = torch.rand(tokens.shape, device=tokens.device).masked_fill(
-            ~length_mask(lengths, tokens.size(1)), 2
-        )
-        counts = (mask_share * lengths + torch.rand(len(lengths), device=tokens.device)).long().clamp(min=1)
-        chosen = draws.argsort(dim=1).argsort(dim=1) < counts[:, None]
-        padded, sizes = join_texts([[self.frame.start], [self.frame.end]], (tokens, lengths))
-        packing = Packing(sizes, padded.size(1))
-        ids, places = (
-            packing.pack(padded),
-            packing.pack(nn.functional.pad(chosen, (1, 1))).nonzero().squeeze(1),
-        )
-        originals = ids[places]
-        masks = originals.masked_fill(torch.rand(len(places), device=ids.device) >= _SHOWN, self.mask)
-        guesses = word_logits(self.generator, self._read(self.generator, packing, ids, places, masks)[places])
-        samples = _sample(guesses.detach())
-        states = self._read(self.discriminator, packing, ids, places, samples)
-        logits = self.discriminator.discriminator_predictions(states).float()
-        return Detection(guesses, originals, logits, ids.scatter(0, places, samples) != ids)
+        """Mask some tokens, let the generator fill them in, and let the discriminator judge the result.
 
-    @staticmethod
-    def _read(network: Any, packing: Packing, ids: Tensor, places: Tensor, new: Tensor) -> Tensor:
-        embedded = network.get_input_embeddings()(ids.scatter(0, places, new))
-        return run_encoder(network.electra, packing, embedded)[-1]
+        ``tokens`` is (rows, T), without control tokens.
+        """
+        chosen = _choose_tokens(tokens, lengths, mask_share)
+        padded, padded_lengths = join_texts([[self.frame.start], [self.frame.end]], (tokens, lengths))
+        packing = Packing(padded_lengths, padded.size(1))
+        ids = packing.pack(padded)
+        chosen_indices = packing.pack(nn.functional.pad(chosen, (1, 1))).nonzero().squeeze(1)
+        originals = ids[chosen_indices]
+
+        is_masked = torch.rand(len(chosen_indices), device=ids.device) >= _UNMASKED_SHARE
+        masked_ids = ids.scatter(0, chosen_indices, originals.masked_fill(is_masked, self.mask))
+        states = _last_states(self.generator, packing, masked_ids)
+        generator_logits = word_logits(self.generator, states[chosen_indices])
+
+        corrupted_ids = ids.scatter(0, chosen_indices, _sample(generator_logits.detach()))
+        states = _last_states(self.discriminator, packing, corrupted_ids)
+        discriminator_logits = self.discriminator.discriminator_predictions(states).float()
+        return Detection(generator_logits, originals, discriminator_logits, replaced=corrupted_ids != ids)
 
     def load_state_dict(self, state_dict: dict[str, Tensor], strict: bool = True, **_: Any) -> Any:
         return nn.Module.load_state_dict(self, state_dict, strict)
@@ -98,28 +94,45 @@ class Electra(BaseFairseqModel):
         return None
 
 
+def _choose_tokens(tokens: Tensor, lengths: Tensor, share: float) -> Tensor:
+    """Return a mask that is true for a random share of each row's tokens, and for at least one."""
+    is_padding = ~length_mask(lengths, tokens.size(1))
+    draws = torch.rand(tokens.shape, device=tokens.device).masked_fill(is_padding, 2)  # Padding ranks last.
+    counts = (share * lengths + torch.rand(len(lengths), device=tokens.device)).long().clamp(min=1)
+    ranks = draws.argsort(dim=1).argsort(dim=1)
+    return ranks < counts[:, None]
+
+
+def _last_states(network: Any, packing: Packing, ids: Tensor) -> Tensor:
+    """Return the last layer's states of the generator or the discriminator, for packed token ids."""
+    embedded = network.get_input_embeddings()(ids)
+    return run_encoder(network.electra, packing, embedded)[-1]
+
+
 def _sample(logits: Tensor) -> Tensor:
-    """Unlike ``multinomial``, it draws one number a row, and lets an fp16 overflow reach the scaler."""
-    ends = logits.softmax(dim=-1).cumsum(dim=-1)
-    draws = torch.rand(len(logits), 1, device=logits.device) * ends[:, -1:]
-    return torch.searchsorted(ends, draws).squeeze(1).clamp(max=logits.size(1) - 1)
+    """Sample a token from each row of logits.
+
+    Unlike ``multinomial``, this draws one number a row, and lets an fp16 overflow reach the loss scaler.
+    """
+    cumulative = logits.softmax(dim=-1).cumsum(dim=-1)
+    draws = torch.rand(len(logits), 1, device=logits.device) * cumulative[:, -1:]
+    return torch.searchsorted(cumulative, draws).squeeze(1).clamp(max=logits.size(1) - 1)
 
 
-def _preset(layers: int, width: int, generator_width: int, embedding_width: int, args: Namespace) -> None:
-    set_defaults(
-        args, discriminator=None, generator=None, vocabulary=None, vocabulary_size=30_000, dropout=0.1
-    )
+def _set_preset(args: Namespace, layers: int, width: int, generator_width: int, embedding_width: int) -> None:
+    set_defaults(args, discriminator=None, generator=None, vocabulary=None)
+    set_defaults(args, vocabulary_size=30_000, dropout=0.1)
     set_defaults(args, encoder_dim=width, generator_dim=generator_width, embedding_dim=embedding_width)
-    depth = None if args.discriminator else layers
+    depth = None if args.discriminator else layers  # Pretrained networks keep all their layers.
     set_defaults(args, encoder_layers=depth, generator_layers=depth)
 
 
 # The sizes of Clark et al. (2020).
-_PRESETS: dict[str, Callable[[Namespace], None]] = {
-    "electra": partial(_preset, 12, 768, 256, 768),
-    "electra_small": partial(_preset, 12, 256, 64, 128),
-    "electra_base": partial(_preset, 12, 768, 256, 768),
-    "electra_large": partial(_preset, 24, 1024, 256, 1024),
+_PRESETS = {
+    "electra": partial(_set_preset, layers=12, width=768, generator_width=256, embedding_width=768),
+    "electra_small": partial(_set_preset, layers=12, width=256, generator_width=64, embedding_width=128),
+    "electra_base": partial(_set_preset, layers=12, width=768, generator_width=256, embedding_width=768),
+    "electra_large": partial(_set_preset, layers=24, width=1024, generator_width=256, embedding_width=1024),
 }
-for _name, _function in _PRESETS.items():
-    register_model_architecture("electra", _name)(_function)
+for _name, _preset in _PRESETS.items():
+    register_model_architecture("electra", _name)(_preset)

@@ -1,4 +1,4 @@
-"""ELECTRA's loss: masked language modelling, and replaced-token detection."""
+"""ELECTRA's loss: masked language modelling (MLM), and replaced-token detection (RTD)."""
 
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -7,12 +7,14 @@ from typing import Any
 from fairseq import utils
 from fairseq.criterions import register_criterion
 from fairseq.dataclass import FairseqDataclass
+from fairseq.tasks import FairseqTask
 from torch import Tensor
 from torch.nn import functional
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.network.precision import cpu_bf16_autocast
-from fairseq_qe.plugin.pretraining.averaged_criterion import RatioCriterion
+from fairseq_qe.plugin.pretraining.averaged_criterion import AveragedCriterion
+from fairseq_qe.plugin.pretraining.electra import Detection, Electra
 
 
 @dataclass
@@ -22,7 +24,7 @@ class ElectraLossConfig(FairseqDataclass):
 
 
 @register_criterion("electra_loss", dataclass=ElectraLossConfig)
-class ElectraLoss(RatioCriterion):
+class ElectraLoss(AveragedCriterion):
     FIGURES = (
         ("loss", "nsentences"),
         ("mlm_loss", "chosen"),
@@ -33,26 +35,38 @@ class ElectraLoss(RatioCriterion):
         ("rtd_recall", "replaced"),
     )
 
-    def __init__(self, task: Any, mask_prob: float, rtd_weight: float) -> None:
+    def __init__(self, task: FairseqTask, mask_prob: float, rtd_weight: float) -> None:
         super().__init__(task)
         if not 0 < mask_prob <= 1:
             raise InputError(f"--mask-prob {mask_prob}: expected a share, such as 0.15")
-        self.mask_prob, self.rtd_weight = mask_prob, rtd_weight
+        self.mask_prob = mask_prob
+        self.rtd_weight = rtd_weight
 
     def forward(
-        self, model: Any, sample: dict[str, Any], reduce: bool = True
+        self, model: Electra, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
         # Every validation masks the same tokens, so that two can be compared.
         seeded = nullcontext() if self.training else utils.set_torch_seed(int(sample["id"][0]))
         with seeded, cpu_bf16_autocast(self.task.cfg.cpu_bf16 and self.training, sample["id"]):
-            guesses, originals, logits, replaced = model(**sample["net_input"], mask_share=self.mask_prob)
-        mlm = functional.cross_entropy(guesses, originals)
-        rtd = functional.binary_cross_entropy_with_logits(logits, replaced.float())
-        lines, flagged = sample["nsentences"], logits > 0
-        loss = (mlm + self.rtd_weight * rtd) * lines
-        log = {"ntokens": sample["ntokens"], "nsentences": lines, "sample_size": lines, "loss": loss.detach()}
-        log |= {"chosen": len(originals), "judged": len(logits), "replaced": replaced.sum()}
-        log |= {"mlm_loss": mlm.detach() * len(originals), "rtd_loss": rtd.detach() * len(logits)}
-        log |= {"mlm_accuracy": (guesses.argmax(dim=1) == originals).sum()}
-        log |= {"rtd_accuracy": (flagged == replaced).sum(), "rtd_recall": (flagged & replaced).sum()}
+            detection: Detection = model(**sample["net_input"], mask_share=self.mask_prob)
+        generator_logits, originals, discriminator_logits, replaced = detection
+        mlm_loss = functional.cross_entropy(generator_logits, originals)
+        rtd_loss = functional.binary_cross_entropy_with_logits(discriminator_logits, replaced.float())
+        lines = sample["nsentences"]
+        loss = (mlm_loss + self.rtd_weight * rtd_loss) * lines
+        flagged = discriminator_logits > 0
+        log = {
+            "ntokens": sample["ntokens"],
+            "nsentences": lines,
+            "sample_size": lines,
+            "loss": loss.detach(),
+            "chosen": len(originals),
+            "judged": len(discriminator_logits),
+            "replaced": replaced.sum(),
+            "mlm_loss": mlm_loss.detach() * len(originals),
+            "rtd_loss": rtd_loss.detach() * len(discriminator_logits),
+            "mlm_accuracy": (generator_logits.argmax(dim=1) == originals).sum(),
+            "rtd_accuracy": (flagged == replaced).sum(),
+            "rtd_recall": (flagged & replaced).sum(),
+        }
         return loss, lines, log

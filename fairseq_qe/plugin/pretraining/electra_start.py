@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
 
@@ -11,6 +11,10 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.network.encoders import hub_models
 from fairseq_qe.network.encoders.hub_models import ENCODER, MASKED_LM, PRETRAINING, Vocabulary
 
+if TYPE_CHECKING:
+    from transformers import ElectraConfig, PretrainedConfig, PreTrainedModel
+
+_HEAD_WIDTH = 64
 # BERT is an ELECTRA network whose embeddings are as wide as its layers, under other names.
 _FROM_BERT = {
     "bert.": "electra.",
@@ -33,23 +37,29 @@ _LAYER_SETTINGS = (
 )
 
 
-def describe(args: Namespace, lines: Iterable[str]) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """The two networks' settings and vocabulary, and whichever weights are pretrained."""
+def starting_network(args: Namespace, lines: Iterable[str]) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """Return the two networks' settings and vocabulary, and whichever of their weights are pretrained."""
     if args.discriminator and args.vocabulary:
         raise InputError("--discriminator has a vocabulary of its own: leave out --vocabulary")
     if args.generator and not args.discriminator:
         raise InputError("--generator needs --discriminator, since they share their embeddings")
-    if name := args.discriminator or args.vocabulary:
-        vocabulary = hub_files.read_masking_vocabulary(name)
+    vocabulary_name = args.discriminator or args.vocabulary
+    if vocabulary_name:
+        vocabulary = hub_files.read_masking_vocabulary(vocabulary_name)
     else:
         vocabulary = hub_files.learn_vocabulary(lines, args.vocabulary_size)
-    configs, weights = _continued(args) if args.discriminator else (_fresh(args, vocabulary), {})
-    return {part: hub_models.config_text(config) for part, config in configs.items()} | {
-        "vocabulary": vocabulary
-    }, weights
+    if args.discriminator:
+        configs, weights = _read_pretrained(args)
+    else:
+        configs = _new_configs(args, vocabulary)
+        weights = {}
+    network: dict[str, Any] = {part: hub_models.config_text(config) for part, config in configs.items()}
+    network["vocabulary"] = vocabulary
+    return network, weights
 
 
-def _fresh(args: Namespace, vocabulary: Vocabulary) -> dict[str, Any]:
+def _new_configs(args: Namespace, vocabulary: Vocabulary) -> dict[str, "ElectraConfig"]:
+    """Return the configurations of a discriminator and a generator that start from scratch."""
     from tokenizers import Tokenizer
     from transformers import ElectraConfig
 
@@ -59,8 +69,8 @@ def _fresh(args: Namespace, vocabulary: Vocabulary) -> dict[str, Any]:
         "generator": (args.generator_layers, args.generator_dim),
     }
     for _, width in sizes.values():
-        if width > 64 and width % 64:
-            raise InputError(f"a width of {width} cannot be split into attention heads of 64")
+        if width > _HEAD_WIDTH and width % _HEAD_WIDTH:
+            raise InputError(f"a width of {width} cannot be split into attention heads of {_HEAD_WIDTH}")
     return {
         part: ElectraConfig(
             vocab_size=tokenizer.get_vocab_size(),
@@ -68,52 +78,70 @@ def _fresh(args: Namespace, vocabulary: Vocabulary) -> dict[str, Any]:
             embedding_size=args.embedding_dim,
             hidden_size=width,
             num_hidden_layers=layers,
-            num_attention_heads=max(width // 64, 1),
+            num_attention_heads=max(width // _HEAD_WIDTH, 1),
             intermediate_size=4 * width,
         )
         for part, (layers, width) in sizes.items()
     }
 
 
-def _continued(args: Namespace) -> tuple[dict[str, Any], dict[str, Tensor]]:
+def _read_pretrained(args: Namespace) -> tuple[dict[str, "ElectraConfig"], dict[str, Tensor]]:
+    """Return the configurations and the weights of ``--discriminator`` and ``--generator``."""
     names = {"generator": args.generator or args.discriminator, "discriminator": args.discriminator}
-    kinds = {part: hub_files.read_config(name).model_type for part, name in names.items()}
-    for part, kind in kinds.items():
-        if kind not in ("bert", "electra"):
-            raise InputError(f"{names[part]}: is a {kind}; pre-training continues from ELECTRA or BERT")
+    model_types = {part: hub_files.read_config(name).model_type for part, name in names.items()}
+    for part, model_type in model_types.items():
+        if model_type not in ("bert", "electra"):
+            raise InputError(f"{names[part]}: is a {model_type}; pre-training continues from ELECTRA or BERT")
     try:
         generator = hub_files.read_model(names["generator"], MASKED_LM, args.generator_layers)
     except InputError as error:
-        raise InputError(f"{error}{'' if args.generator else '; name one with --generator'}") from None
-    is_bert = kinds["discriminator"] == "bert"
+        hint = "" if args.generator else "; name one with --generator"
+        raise InputError(f"{error}{hint}") from None
+    is_bert = model_types["discriminator"] == "bert"
     discriminator = hub_files.read_model(
         args.discriminator, ENCODER if is_bert else PRETRAINING, args.encoder_layers
     )
     configs = {"discriminator": _as_electra(discriminator.config), "generator": _as_electra(generator.config)}
     for setting in ("vocab_size", "embedding_size"):
-        if len({getattr(config, setting) for config in configs.values()}) > 1:
+        if getattr(configs["generator"], setting) != getattr(configs["discriminator"], setting):
             raise InputError(
                 f"{' and '.join(names.values())} differ in {setting}, so cannot share embeddings"
             )
-    for setting in _SHARED_SETTINGS[1:3]:
+    for setting in ("max_position_embeddings", "type_vocab_size"):
         setattr(configs["generator"], setting, getattr(configs["discriminator"], setting))
-    weights = {f"generator.{_renamed(key)}": value for key, value in generator.state_dict().items()}
+    return configs, _joint_weights(generator, discriminator, is_bert)
+
+
+def _joint_weights(
+    generator: "PreTrainedModel", discriminator: "PreTrainedModel", is_bert: bool
+) -> dict[str, Tensor]:
+    """Return both networks' weights under our model's names. Both get the discriminator's embeddings.
+
+    ``is_bert`` says that the discriminator is a BERT encoder without a head.
+    """
+    weights = {f"generator.{_electra_name(name)}": value for name, value in generator.state_dict().items()}
     weights.pop("generator.cls.predictions.bias", None)  # The decoder has it too.
-    for key, value in discriminator.state_dict().items():
-        key = f"electra.{key}" if is_bert else key
-        weights[f"discriminator.{key}"] = value
-        if key.startswith("electra.embeddings."):
-            weights[f"generator.{key}"] = value
+    for name, value in discriminator.state_dict().items():
+        if is_bert:
+            name = f"electra.{name}"
+        weights[f"discriminator.{name}"] = value
+        if name.startswith("electra.embeddings."):
+            weights[f"generator.{name}"] = value
     weights["generator.generator_lm_head.weight"] = discriminator.get_input_embeddings().weight
-    return configs, weights
+    return weights
 
 
-def _as_electra(config: Any) -> Any:
+def _as_electra(config: "PretrainedConfig") -> "ElectraConfig":
+    """Return ELECTRA's configuration for a network with the shape of this BERT or ELECTRA."""
     from transformers import ElectraConfig
 
     settings = {name: getattr(config, name) for name in (*_SHARED_SETTINGS, *_LAYER_SETTINGS)}
     return ElectraConfig(embedding_size=getattr(config, "embedding_size", config.hidden_size), **settings)
 
 
-def _renamed(key: str) -> str:
-    return next((new + key.removeprefix(old) for old, new in _FROM_BERT.items() if key.startswith(old)), key)
+def _electra_name(name: str) -> str:
+    """Return the name that one of BERT's weights has in ELECTRA. Other names stay as they are."""
+    for bert_prefix, electra_prefix in _FROM_BERT.items():
+        if name.startswith(bert_prefix):
+            return electra_prefix + name.removeprefix(bert_prefix)
+    return name

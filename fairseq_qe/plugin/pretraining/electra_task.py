@@ -10,7 +10,7 @@ from fairseq.tasks import register_task
 from fairseq_qe.checkpoints.pretrained_files import ELECTRA
 from fairseq_qe.errors import InputError
 from fairseq_qe.plugin.pretraining.electra import Electra
-from fairseq_qe.plugin.pretraining.electra_start import describe
+from fairseq_qe.plugin.pretraining.electra_start import starting_network
 from fairseq_qe.plugin.pretraining.task import PretrainingConfig, PretrainingTask
 from fairseq_qe.plugin.pretraining.text_dataset import TextDataset
 
@@ -31,7 +31,7 @@ class ElectraTask(PretrainingTask):
             raise InputError(f"--max-length {self.cfg.max_length}: leaves no room for text")
         pretrained: dict[str, Any] = {}
         if not self.resume_network(args, from_checkpoint):
-            self.network, pretrained = describe(args, self.lines(self.cfg.train_subset))
+            self.network, pretrained = starting_network(args, self.lines(self.cfg.train_subset))
         model = Electra(self.network, self.cfg.max_length, args.dropout, initialise=not from_checkpoint)
         model.load_state_dict(model.state_dict() | pretrained)
         self.codec = model.codec

@@ -1,4 +1,4 @@
-"""What the tasks share that pre-train an encoder on one language's text."""
+"""The base class of the tasks that pre-train an encoder on one language's text."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import chain, dropwhile
 from typing import Any, ClassVar
 
-from fairseq.criterions import CRITERION_REGISTRY
+from fairseq.criterions import CRITERION_REGISTRY, FairseqCriterion
 from fairseq.models import ARCH_MODEL_NAME_REGISTRY
 from fairseq.tasks import FairseqTask
-from omegaconf import II, MISSING
+from omegaconf import II, MISSING, DictConfig
 
 from fairseq_qe.checkpoints.fairseq_files import FORMAT_VERSION, STATE_KEY
 from fairseq_qe.checkpoints.pretrained_files import read_pretrained
@@ -36,8 +36,9 @@ class PretrainingConfig(ResumingConfig):
 
 class PretrainingTask(FairseqTask):
     KIND: ClassVar[str]
-    """The name of the model, and the start of the task's and the criterion's."""
+    """The name of the model. The task is ``KIND_pretraining``, and the criterion ``KIND_loss``."""
     READS_WORDS: ClassVar[bool] = False
+    """Whether the text must already be segmented into words."""
 
     network: dict[str, Any]
     source_dictionary = target_dictionary = None  # Upstream's last release raises an error for these.
@@ -54,36 +55,42 @@ class PretrainingTask(FairseqTask):
         self.language = check_language(cfg.lang)
 
     def resume_network(self, args: Namespace, from_checkpoint: bool) -> bool:
-        """Take the network's description from the checkpoint that the run starts from, if there is one."""
+        """Take the network's description from the checkpoint that the run starts from, if there is one.
+
+        Return whether the task now has a description.
+        """
         if ARCH_MODEL_NAME_REGISTRY[args.arch] != self.KIND:
             raise InputError(
                 f"--arch {args.arch} is not an {self.KIND.upper()}; try {self.KIND} or {self.KIND}_small"
             )
-        if not from_checkpoint and (path := starting_checkpoint(self.cfg)[0]):
-            self.network = read_pretrained(path, self.KIND).network
+        if not from_checkpoint:
+            path, _ = starting_checkpoint(self.cfg)
+            if path:
+                self.network = read_pretrained(path, self.KIND).network
         return hasattr(self, "network")
 
-    def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
+    def build_criterion(self, cfg: DictConfig, *args: Any, **kwargs: Any) -> FairseqCriterion:
         criterion = super().build_criterion(cfg, *args, **kwargs)
         if not isinstance(criterion, CRITERION_REGISTRY[f"{self.KIND}_loss"]):
             raise InputError(f"{self.KIND}_pretraining has its own loss: leave out --criterion")
         return criterion
 
     def lines(self, splits: str, knows: Callable[[str], bool] | None = None) -> Iterator[str]:
-        """Every line of these splits, and a blank one after each file.
+        """Yield every line of these comma-separated splits, and a blank line after each file.
 
-        ``knows`` tells the model's characters.
+        ``knows`` says whether the model's vocabulary has a character.
         """
+        pair = LanguagePair(self.language, self.language)
+        vocabularies = [[knows, knows]] if knows else []
+        remedy = "run fairseq-qe segment on it"
         for split in splits.split(","):
             names = [f"{prefix}.{self.cfg.lang}" for prefix in split_prefixes([self.cfg.data], split)]
-            path, pair = find_file(*names) or names[0], LanguagePair(self.language, self.language)
-            vocabularies = [[knows, knows]] if knows else []
-            remedy = "run fairseq-qe segment on it"
+            path = find_file(*names) or names[0]
             guards = Guards(pair, [path, ""], self.READS_WORDS, vocabularies, remedy, not self.cfg.no_guards)
-            lines = dropwhile(
-                lambda line: not line.strip(), read_lines(path, Encoding(self.cfg.encoding, "--encoding"))
-            )
-            if (first := next(lines, None)) is None:
+            all_lines = read_lines(path, Encoding(self.cfg.encoding, "--encoding"))
+            lines = dropwhile(lambda line: not line.strip(), all_lines)
+            first = next(lines, None)
+            if first is None:
                 raise InputError(f"{path}: is empty")
             rows = guards.checked((line, "") for line in chain([first], lines, [""]))
             yield from (line for line, _ in rows)

@@ -13,14 +13,16 @@ from fairseq_qe.tokens.hub_codec import HubCodec
 
 
 class TextDataset(SizedDataset):
-    """A row for each line that has text. A line that is too long for the codec takes several."""
+    """A data set with a row for each line that has text. A line that is too long takes several rows."""
 
     def __init__(self, lines: Iterable[str], codec: HubCodec, shuffle: bool) -> None:
-        self._rows, sizes = Ragged("i"), array("q")
+        self._rows = Ragged("i")
+        sizes = array("q")
         for ids in map(codec.encode_text, lines):
             for start in range(0, len(ids), codec.max_tokens):
-                self._rows.append(row := ids[start : start + codec.max_tokens])
-                sizes.append(len(row) + 2)
+                row = ids[start : start + codec.max_tokens]
+                self._rows.append(row)
+                sizes.append(len(row) + 2)  # The model adds a control token at each end.
         super().__init__(sizes, shuffle, by_length=not shuffle)
 
     def collater(self, samples: list[int]) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def row(data, index):
     """Its two segments without their masks, their types, and whether they are swapped."""
     sample = data.collater([index])
     inputs = sample["net_input"]
-    tokens = inputs["tokens"].index_put((inputs["places"],), sample["target"]).tolist()
+    tokens = inputs["tokens"].index_put((inputs["target_indices"],), sample["target"]).tolist()
     middle = tokens.index(SEPARATOR)
     assert (tokens[0], tokens[-1]) == (START, SEPARATOR)
     assert inputs["types"].tolist() == [0] * (middle + 1) + [1] * (len(tokens) - middle - 1)
@@ -69,7 +69,7 @@ def test_only_training_is_masked_anew_in_each_epoch(training):
         passes.append(data.collater(list(range(len(data))))["net_input"])
     assert passes[0]["tokens"].equal(passes[2]["tokens"])
     assert passes[0]["tokens"].equal(passes[1]["tokens"]) != training
-    shown = passes[0]["tokens"][passes[0]["places"]]
+    shown = passes[0]["tokens"][passes[0]["target_indices"]]
     shares = [(shown == MASK).float().mean(), ((shown >= 5) & (shown < 9)).float().mean()]
     assert shares == pytest.approx([0.8, 0.1], abs=0.03)
 

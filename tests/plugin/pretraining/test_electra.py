@@ -41,11 +41,11 @@ def test_only_changed_tokens_count_as_replaced_and_embeddings_are_shared(electra
     batch = TextDataset(corpus.mt, model.codec, shuffle=False).collater(list(range(45)))
     torch.manual_seed(0)
     detection = model(**batch["net_input"], mask_share=0.5)
-    assert len(detection.logits) == batch["ntokens"] + 2 * 45
+    assert len(detection.discriminator_logits) == batch["ntokens"] + 2 * 45
     assert len(detection.originals) == pytest.approx(batch["ntokens"] / 2, abs=10)
     assert not model.codec.control_ids & set(detection.originals.tolist())
     assert 0 < detection.replaced.sum() < len(detection.originals)
-    detection.logits.sum().backward()
+    detection.discriminator_logits.sum().backward()
     assert model.generator.generator_lm_head.bias.grad is None
     assert model.generator.generator_lm_head.weight is model.discriminator.get_input_embeddings().weight
 
