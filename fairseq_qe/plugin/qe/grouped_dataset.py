@@ -11,29 +11,34 @@ from fairseq_qe.network.interface import LabelledBatch
 from fairseq_qe.plugin.qe.dataset import QEDataset
 from fairseq_qe.plugin.sized_dataset import SizedDataset
 
-# A longer run of lines with one source is cut into several groups, which bounds a batch.
+# A longer run of lines with one source is split into several groups, which limits a batch's size.
 MAX_GROUP = 100
 
 
 class GroupedDataset(SizedDataset):
-    """An item is a run of lines with one source. A batch's ``groups`` numbers each line's."""
+    """A data set whose items are groups of consecutive lines with the same source.
+
+    A batch's ``groups`` has the number of each line's group.
+    """
 
     def __init__(self, lines: QEDataset) -> None:
         self.lines = lines
-        changes = [i for i in range(1, len(lines)) if lines.example(i).src != lines.example(i - 1).src]
-        runs = pairwise([0, *changes, len(lines)])
-        starts = [start for first, end in runs for start in range(first, end, MAX_GROUP)]
-        self._bounds = np.array([*starts, len(lines)])
-        super().__init__(np.add.reduceat(lines.sizes, starts), lines.shuffle, lines.by_length)
+        source_changes = [i for i in range(1, len(lines)) if lines.example(i).src != lines.example(i - 1).src]
+        group_starts: list[int] = []
+        for start, end in pairwise([0, *source_changes, len(lines)]):
+            group_starts.extend(range(start, end, MAX_GROUP))
+        self._bounds = np.array([*group_starts, len(lines)])
+        group_sizes = np.add.reduceat(lines.sizes, group_starts)
+        super().__init__(group_sizes, lines.shuffle, lines.by_length)
 
     def collater(self, samples: list[int]) -> dict[str, Any]:
         if not samples:
             return {}
-        groups = [range(*self._bounds[index : index + 2]) for index in samples]
-        numbers = np.repeat(np.arange(len(groups)), list(map(len, groups)))
-        return self.lines.collater([i for group in groups for i in group]) | {
-            "groups": torch.from_numpy(numbers)
-        }
+        groups = [range(self._bounds[index], self._bounds[index + 1]) for index in samples]
+        sample = self.lines.collater([line for group in groups for line in group])
+        group_numbers = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+        sample["groups"] = torch.from_numpy(group_numbers)
+        return sample
 
     def in_batches(self) -> Iterator[LabelledBatch]:
         return self.lines.in_batches()

@@ -26,23 +26,25 @@ _ERRORS = {"mse": torch.square, "mae": torch.abs}
 
 
 def ranking_loss(scores: Tensor, labels: Tensor, groups: Tensor | None = None) -> Tensor:
-    """The logistic loss of each pair's order, weighted by how far apart its labels are.
+    """Return the mean logistic loss on the order of two lines, weighted by how far apart their labels are.
 
-    NaN has no pairs, and nor have lines of different ``groups``.
+    A line whose label is NaN is compared with no other, and nor are lines of different ``groups``.
     """
     margins = (labels[:, None] - labels).nan_to_num().clamp(min=0)
     if groups is not None:
-        margins = margins * (groups[:, None] == groups)
-    return (functional.softplus(scores - scores[:, None]) * margins).sum() / margins.sum().clamp(min=1e-6)
+        same_group = groups[:, None] == groups
+        margins = margins * same_group
+    losses = functional.softplus(scores - scores[:, None])
+    return (losses * margins).sum() / margins.sum().clamp(min=1e-6)
 
 
 def _weight_option(output: Output) -> tuple[str, object, object]:
-    what = (
-        f"the error of {output.name}"
-        if is_score(output.name)
-        else f"the cross-entropy of the {output.name} tags"
-    )
-    option = field(default=None, metadata={"help": f"of {what} (default: the model's)"})
+    """Return the name, the type and the dataclass field of the option that weights an output's loss."""
+    if is_score(output.name):
+        loss = f"the error of {output.name}"
+    else:
+        loss = f"the cross-entropy of the {output.name} tags"
+    option = field(default=None, metadata={"help": f"of {loss} (default: the model's)"})
     return f"{output.name}_weight", Optional[float], option
 
 
@@ -70,38 +72,46 @@ class QELoss(FairseqCriterion):
         super().__init__(task)
         given = {name: getattr(cfg, f"{name}_weight", None) for name in OUTPUTS}
         self.weights = {name: weight for name, weight in given.items() if weight is not None}
-        self.bad_weight, self.rank_weight, self.score_loss = cfg.bad_weight, cfg.rank_weight, cfg.score_loss
+        self.bad_weight = cfg.bad_weight
+        self.rank_weight = cfg.rank_weight
+        self.score_loss = cfg.score_loss
 
     def forward(
         self, model: QEModel, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
         with cpu_bf16_autocast(self.task.cfg.cpu_bf16 and self.training, sample["id"]):
             outputs = model(sample["net_input"])
-        labels, groups = sample["labels"], sample.get("groups")
-        losses = [self._loss(model, name, x, labels[name].float(), groups) for name, x in outputs.items()]
+        losses = [
+            self._output_loss(model, name, values, sample["labels"][name].float(), sample.get("groups"))
+            for name, values in outputs.items()
+        ]
         lines = sample["nsentences"]
-        loss = sum(losses[1:], losses[0]) * lines
+        loss = sum(losses[1:], start=losses[0]) * lines
         log = {"loss": loss.detach(), "ntokens": sample["ntokens"], "nsentences": lines, "sample_size": lines}
-        return loss, lines, log if self.training else log | batch_statistics(outputs, sample)
+        if not self.training:
+            log |= batch_statistics(outputs, sample)
+        return loss, lines, log
 
-    def _loss(
+    def _output_loss(
         self, model: QEModel, name: str, values: Tensor, labels: Tensor, groups: Tensor | None
     ) -> Tensor:
-        known, targets = ~labels.isnan(), labels.nan_to_num()
+        """Return one output's weighted mean loss over the values that have a label."""
+        has_label = ~labels.isnan()
+        targets = labels.nan_to_num()
         if is_score(name):
-            losses = _ERRORS[str(self.score_loss or model.score_loss)](values - targets)
+            error_function = _ERRORS[str(self.score_loss or model.score_loss)]
+            losses = error_function(values - targets)
         else:
             losses = functional.binary_cross_entropy_with_logits(values, targets, reduction="none")
             losses = losses * (1 + (self.bad_weight - 1) * targets)
         weight = self.weights.get(name, model.loss_weights.get(name, 1.0))
-        loss = weight * (losses * known).sum() / known.sum().clamp(min=1)
+        loss = weight * (losses * has_label).sum() / has_label.sum().clamp(min=1)
         rank_weight = self.rank_weight
         if rank_weight is None:
             rank_weight = 0.0 if groups is None else 1.0
         if is_score(name) and rank_weight:
-            loss = loss + rank_weight * ranking_loss(
-                values / _RANK_UNITS[OUTPUTS[name].scale], labels, groups
-            )
+            scaled_scores = values / _RANK_UNITS[OUTPUTS[name].scale]
+            loss = loss + rank_weight * ranking_loss(scaled_scores, labels, groups)
         return loss
 
     @classmethod

@@ -16,7 +16,7 @@ from fairseq_qe.text.languages import LanguagePair
 
 
 class QEModel(QENetwork, BaseFairseqModel):
-    """A system subclasses this, registers with fairseq, and implements the two class methods."""
+    """The base class of the QE systems, which register with fairseq and implement the two class methods."""
 
     # The weight of each output's loss. One that is not listed has 1.
     loss_weights: ClassVar[dict[str, float]] = {HTER.name: 10}
@@ -28,7 +28,7 @@ class QEModel(QENetwork, BaseFairseqModel):
     def describe(
         cls, args: Namespace, pairs: Sequence[LanguagePair]
     ) -> tuple[dict[str, Any], dict[str, Tensor]]:
-        """For a new model: its ``ModelSpec.network``, and those of its weights that are pre-trained."""
+        """Return a new model's ``ModelSpec.network``, and those of its weights that are pre-trained."""
         raise NotImplementedError
 
     @classmethod
@@ -37,7 +37,10 @@ class QEModel(QENetwork, BaseFairseqModel):
         raise NotImplementedError
 
     def train(self, mode: bool = True) -> "QEModel":
-        """A frozen part of the extractor has no dropout, though the trainer switches it on at every step."""
+        """Set the mode, but keep dropout off in the extractor's frozen parts.
+
+        The trainer switches it on at every step.
+        """
         super().train(mode)
         for module in self.extractor.modules():
             trained = [parameter.requires_grad for parameter in module.parameters()]
@@ -46,10 +49,16 @@ class QEModel(QENetwork, BaseFairseqModel):
         return self
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, *_: Any, **__: Any) -> Any:
-        """Skips fairseq's upgrades of old Transformers, which a QE checkpoint has been through."""
+        """Load weights without fairseq's upgrades of old Transformers, which a QE checkpoint has had.
+
+        If the heads may change, new heads keep their initial weights, and those of dropped heads are ignored.
+        """
         if self.may_change_heads:
-            own = {f"estimator.{name}": value for name, value in self.estimator.state_dict().items()}
-            state_dict = own | {k: v for k, v in state_dict.items() if k in own or k.startswith("extractor.")}
+            merged = {f"estimator.{name}": value for name, value in self.estimator.state_dict().items()}
+            for name, value in state_dict.items():
+                if name in merged or name.startswith("extractor."):
+                    merged[name] = value
+            state_dict = merged
         return nn.Module.load_state_dict(self, state_dict, strict)
 
     def max_positions(self) -> None:
@@ -57,7 +66,7 @@ class QEModel(QENetwork, BaseFairseqModel):
 
 
 def model_from_spec(spec: ModelSpec, path: FilePath) -> QEModel:
-    """The model that a spec describes, ready for its weights. ``path`` is what an error calls its file."""
+    """Build the model that a spec describes, without weights. ``path`` is what an error calls its file."""
     if spec.model not in MODEL_REGISTRY:
         raise InputError(f"{path}: is a {spec.model}, which this release does not have; upgrade fairseq_qe")
     model: QEModel = MODEL_REGISTRY[spec.model].from_spec(spec)

@@ -19,18 +19,18 @@ from fairseq_qe.tokens.codec import Codec
 
 logger = logging.getLogger(__name__)
 
-_JUDGED = re.compile(r"(dev|test).*\.src")
+_HELD_OUT_SOURCE_FILE = re.compile(r"(dev|test).*\.src")
 
 
 def split_prefixes(folders: Sequence[str], split: str) -> list[str]:
-    """Where a split may be. fairseq's ``valid`` also finds WMT's ``dev``."""
+    """Return the prefixes that a split's files may have. fairseq's ``valid`` also finds WMT's ``dev``."""
     names = [split, "dev"] if split == "valid" else [split]
     return [os.path.join(folder, name) for folder in folders for name in names]
 
 
 @dataclass
 class QEFolder:
-    """``FOLDER/SPLIT.*`` for one language pair, or ``FOLDER/PAIR/SPLIT.*`` for any number.
+    """A folder of QE data: ``FOLDER/SPLIT.*`` for one pair, or ``FOLDER/PAIR/SPLIT.*`` for any number.
 
     A split may also be a path from there, or several with commas, which are read as one.
     """
@@ -41,27 +41,37 @@ class QEFolder:
     guards: bool
 
     def prefix(self, pair: LanguagePair, split: str) -> str:
+        """Return the first of a split's possible prefixes that has files, or the usual one if none has."""
         folders = [os.path.join(self.folder, str(pair))]
         if len(self.pairs) == 1:
             folders.insert(0, self.folder)
         prefixes = split_prefixes(folders, split)
-        return next((prefix for prefix in prefixes if data_files(prefix)), prefixes[0])
+        for prefix in prefixes:
+            if data_files(prefix):
+                return prefix
+        return prefixes[0]
 
     def lines(self, splits: str, codecs: Sequence[Codec] = ()) -> Iterator[LabelledLine]:
+        """Yield the lines of these splits for every pair. The text is checked against any ``codecs``."""
         for pair in self.pairs:
             yield from self._pair_lines(pair, splits, codecs)
 
     def training_lines(self, splits: str, validation: str, codecs: Sequence[Codec]) -> Iterator[LabelledLine]:
-        """Yield the lines, but for those whose source another pair is judged on.
+        """Yield the lines, except those whose source is in another pair's validation or test set.
 
-        MLQE-PE's pairs share sources.
+        This matters because MLQE-PE's pairs share sources.
         """
-        judged = {pair: self._judged_sources(pair, validation) for pair in self.pairs if len(self.pairs) > 1}
+        held_out = {}
+        if len(self.pairs) > 1:
+            held_out = {pair: self._held_out_sources(pair, validation) for pair in self.pairs}
         for pair in self.pairs:
-            others = set().union(*(sources for other, sources in judged.items() if other != pair))
+            excluded: set[str] = set()
+            for other_pair, sources in held_out.items():
+                if other_pair != pair:
+                    excluded |= sources
             dropped = 0
             for line in self._pair_lines(pair, splits, codecs):
-                if others and _key(line.src or []) in others:
+                if excluded and _sentence_key(line.src or []) in excluded:
                     dropped += 1
                 else:
                     yield line
@@ -70,8 +80,8 @@ class QEFolder:
                     f"{pair}: left out {dropped:,} lines whose source is in another pair's dev or test set"
                 )
 
-    def survey(self, split: str) -> tuple[list[str], dict[str, list[float]]]:
-        """The outputs that a split has labels for, and the lowest and highest label of each z-score."""
+    def scan_labels(self, split: str) -> tuple[list[str], dict[str, list[float]]]:
+        """Return the outputs that a split has labels for, and each z-score's lowest and highest label."""
         found: set[str] = set()
         ranges: dict[str, list[float]] = {}
         for line in self.lines(split):
@@ -83,31 +93,45 @@ class QEFolder:
         return [name for name in OUTPUTS if name in found], ranges
 
     def _pair_lines(self, pair: LanguagePair, splits: str, codecs: Sequence[Codec]) -> Iterator[LabelledLine]:
+        pair_index = self.pairs.index(pair)
         for split in splits.split(","):
             if os.path.isabs(split) and len(self.pairs) > 1:
                 raise InputError(f"{split}: with several pairs, a split is a name in each pair's folder")
             prefix = self.prefix(pair, split)
-            files, remedy = text_files(prefix), "cut it with fairseq-qe segment before labelling it"
-            vocabularies = [[codec.knows for codec in codecs]] if codecs else []
-            guards = Guards(pair, files, True, vocabularies, remedy, self.guards)
-            if next(guards.checked(read_aligned(files, self.encodings.of_sides())), None) is None:
-                raise InputError(f"{files[0]}: is empty")
-            index = self.pairs.index(pair)
-            yield from (replace(line, pair=index) for line in read_labelled(prefix, self.encodings))
+            self._check_text(pair, prefix, codecs)
+            for line in read_labelled(prefix, self.encodings):
+                yield replace(line, pair=pair_index)
 
-    def _judged_sources(self, pair: LanguagePair, validation: str) -> set[str]:
-        """The sources of the validation sets, and of any set whose name starts with ``dev`` or ``test``."""
+    def _check_text(self, pair: LanguagePair, prefix: str, codecs: Sequence[Codec]) -> None:
+        """Refuse a data set that is empty, or whose first lines fail the guards."""
+        files = text_files(prefix)
+        remedy = "cut it with fairseq-qe segment before labelling it"
+        vocabularies = [[codec.knows for codec in codecs]] if codecs else []
+        guards = Guards(pair, files, True, vocabularies, remedy, self.guards)
+        rows = guards.checked(read_aligned(files, self.encodings.of_sides()))
+        if next(rows, None) is None:
+            raise InputError(f"{files[0]}: is empty")
+
+    def _held_out_sources(self, pair: LanguagePair, validation: str) -> set[str]:
+        """Return the keys of the sources in the validation sets and in sets named ``dev*`` or ``test*``."""
         folder = os.path.join(self.folder, str(pair))
-        names = os.listdir(folder) if os.path.isdir(folder) else []
-        paths = [os.path.join(folder, name) for name in names if _JUDGED.fullmatch(without_compression(name))]
-        paths += [data_files(self.prefix(pair, split)).get("src", "") for split in validation.split(",")]
-        return {
-            _key(line.split())
-            for path in set(paths) - {""}
-            for line in read_lines(path, self.encodings.of("src"))
-        } - {""}
+        paths = set()
+        if os.path.isdir(folder):
+            for name in os.listdir(folder):
+                if _HELD_OUT_SOURCE_FILE.fullmatch(without_compression(name)):
+                    paths.add(os.path.join(folder, name))
+        for split in validation.split(","):
+            files = data_files(self.prefix(pair, split))
+            if "src" in files:
+                paths.add(files["src"])
+        keys = set()
+        for path in paths:
+            for line in read_lines(path, self.encodings.of("src")):
+                keys.add(_sentence_key(line.split()))
+        keys.discard("")
+        return keys
 
 
-def _key(words: Sequence[str]) -> str:
-    """A key that is the same for a sentence however it was tokenised or truecased."""
+def _sentence_key(words: Sequence[str]) -> str:
+    """Return a key that is the same for a sentence however it was tokenised or truecased."""
     return composed("".join(words)).lower()

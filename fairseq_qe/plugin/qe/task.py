@@ -2,12 +2,16 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from fairseq.criterions import FairseqCriterion
+from fairseq.logging.meters import MetersDict
 from fairseq.models import ARCH_MODEL_NAME_REGISTRY, MODEL_REGISTRY
+from fairseq.optim import FairseqOptimizer
 from fairseq.tasks import FairseqTask, register_task
-from omegaconf import II, MISSING
+from omegaconf import II, MISSING, DictConfig
 
 from fairseq_qe.checkpoints.fairseq_files import STATE_KEY
 from fairseq_qe.checkpoints.slim_files import is_slim, read_qe_model
@@ -92,52 +96,59 @@ class QualityEstimationTask(FairseqTask):
         pairs = [LanguagePair.parse(pair) for pair in cfg.langs.split(",")]
         encodings = Encodings(cfg.encoding, {"src": cfg.src_encoding, "mt": cfg.mt_encoding})
         self.folder = QEFolder(cfg.data, pairs, encodings, not cfg.no_guards)
-        self._tuning = self._surveyed = False
+        self._tunes_thresholds = False
+        self._has_begun_training = False
 
     def build_model(self, args: Namespace, from_checkpoint: bool = False) -> QEModel:
-        """A checkpoint's model comes from its own spec, so the files that it was made from may be gone."""
+        """Build the model. A checkpoint's comes from its own spec, so its original files may be gone."""
         if from_checkpoint:
             model = model_from_spec(self.spec, "the checkpoint")
         else:
             model = self._model_to_train(args)
-            self._check_selection()
-        self.codecs, self._pads = model.extractor.codecs, model.extractor.pads
+            self._check_best_checkpoint_metric()
+        self.codecs = model.extractor.codecs
+        self._extractor_pads = model.extractor.pads
         return model
 
     def _model_to_train(self, args: Namespace) -> QEModel:
+        """Build a new model, or the one in the starting checkpoint, and set ``self.spec``."""
         name = ARCH_MODEL_NAME_REGISTRY[args.arch]
         model_class = MODEL_REGISTRY[name]
         if not issubclass(model_class, QEModel):
             raise InputError(f"--arch {args.arch} is not a QE model; try qe_cross_encoder")
         outputs, score_ranges = self._training_labels()
         path, fine_tuning = starting_checkpoint(self.cfg)
-        is_imported = not path and bool(self.cfg.start_from)  # fairseq itself loads any other checkpoint.
-        if is_imported:
-            path, fine_tuning = self.cfg.start_from, True
+        # The weights of --start-from are loaded here. fairseq itself loads any other checkpoint.
+        uses_start_from = not path and bool(self.cfg.start_from)
+        if uses_start_from:
+            path = self.cfg.start_from
+            fine_tuning = True
         elif path and is_slim(path):
             raise InputError(f"{path}: fairseq cannot read a slim file; give it as --start-from")
-        earlier, weights = read_qe_model(path) if path else (None, {})
-        if earlier and earlier.model != name:
-            raise InputError(f"{path}: is a {earlier.model}, but --arch is {args.arch}")
-        if earlier and earlier.outputs != outputs and not fine_tuning:
-            raise InputError(
-                f"{path}: was trained for {', '.join(earlier.outputs)}, not {', '.join(outputs)}; "
-                "to change that, give it as --finetune-from-model, with a new --save-dir"
-            )
-        network, pretrained = (
-            (earlier.network, {}) if earlier else model_class.describe(args, self.folder.pairs)
-        )
-        self.spec = ModelSpec(name, network, {}, outputs, score_ranges=score_ranges)
-        self._set_languages(earlier)
+        if path:
+            earlier, earlier_weights = read_qe_model(path)
+            _check_earlier_model(path, earlier, args.arch, outputs, fine_tuning)
+            network = earlier.network
+            pretrained = {}
+        else:
+            earlier = None
+            network, pretrained = model_class.describe(args, self.folder.pairs)
+        self.spec = ModelSpec(name, network, segmenters={}, outputs=outputs, score_ranges=score_ranges)
+        self._set_segmenters(earlier)
+        self._set_other_languages(earlier)
         self._set_thresholds(earlier)
         model: QEModel = model_class.from_spec(self.spec, args)
         model.may_change_heads = fine_tuning
-        model.load_state_dict(weights if is_imported else model.state_dict() | pretrained)
+        if uses_start_from:
+            model.load_state_dict(earlier_weights)
+        else:
+            model.load_state_dict(model.state_dict() | pretrained)
         logger.info(f"training for {', '.join(outputs)}")
         return model
 
     def _training_labels(self) -> tuple[list[str], dict[str, list[float]]]:
-        found, score_ranges = self.folder.survey(self.cfg.train_subset)
+        """Return the outputs to train, and the range of each z-score's labels."""
+        found, score_ranges = self.folder.scan_labels(self.cfg.train_subset)
         wanted = self.cfg.outputs.replace(",", " ").split() or found
         for name in wanted:
             if name not in found:
@@ -150,23 +161,29 @@ class QualityEstimationTask(FairseqTask):
             )
         return [name for name in found if name in wanted], score_ranges
 
-    def _set_languages(self, earlier: ModelSpec | None) -> None:
-        """Note each pair's segmenters, with a copy of any file that they need, and the other languages."""
-        spec, given = self.spec, (self.cfg.src_segmenter, self.cfg.mt_segmenter)
-        carried = earlier.segmenter_models if earlier else {}
+    def _set_segmenters(self, earlier: ModelSpec | None) -> None:
+        """Record each pair's segmenters in the spec, with a copy of any file that they need."""
+        given = (self.cfg.src_segmenter, self.cfg.mt_segmenter)
+        earlier_models = earlier.segmenter_models if earlier else {}
         for pair in self.folder.pairs:
-            usual = list(map(default_segmenter, pair))
-            if earlier and (trained := earlier.trained_pair(pair)):
-                usual = earlier.segmenters[trained]
-            names = [check_segmenter(own or other) for own, other in zip(given, usual, strict=True)]
-            spec.segmenters[pair.name] = names
+            defaults = [default_segmenter(language) for language in pair]
+            trained_pair = earlier.trained_pair(pair) if earlier else None
+            if earlier and trained_pair:
+                defaults = earlier.segmenters[trained_pair]
+            names = [check_segmenter(name or default) for name, default in zip(given, defaults, strict=True)]
+            self.spec.segmenters[pair.name] = names
             for name in names:
-                if model_text := carried.get(name) or read_segmenter_model(name):
-                    spec.segmenter_models[name] = model_text
+                model_text = earlier_models.get(name) or read_segmenter_model(name)
+                if model_text:
+                    self.spec.segmenter_models[name] = model_text
+
+    def _set_other_languages(self, earlier: ModelSpec | None) -> None:
+        """Record ``--other-languages`` in the spec, or else keep the earlier model's."""
         codes = self.cfg.other_languages.replace(",", " ").split()
-        spec.other_languages = [base_language(check_language(code)) for code in codes]
         if earlier and not codes:
-            spec.other_languages = earlier.other_languages
+            self.spec.other_languages = earlier.other_languages
+        else:
+            self.spec.other_languages = [base_language(check_language(code)) for code in codes]
 
     def _set_thresholds(self, earlier: ModelSpec | None) -> None:
         """Start from the earlier model's thresholds, or from 0.5. Each validation tunes them anew."""
@@ -175,15 +192,15 @@ class QualityEstimationTask(FairseqTask):
         self.spec.thresholds = {name: known.get(name, 0.5) for name in tags}
         if earlier and earlier.pair_thresholds:
             for pair in self.folder.pairs:
-                own = self.spec.thresholds | earlier.thresholds_for(pair)
-                self.spec.pair_thresholds[pair.name] = {name: own[name] for name in tags}
+                thresholds = self.spec.thresholds | earlier.thresholds_for(pair)
+                self.spec.pair_thresholds[pair.name] = {name: thresholds[name] for name in tags}
 
-    def _check_selection(self) -> None:
-        """Refuse now what would keep the worst checkpoint, or fail after the first epoch."""
+    def _check_best_checkpoint_metric(self) -> None:
+        """Refuse now any options that would keep the worst checkpoint, or fail after the first epoch."""
         metric = self.cfg.best_checkpoint_metric
         if self.cfg.disable_validation:
             return
-        labelled, _ = self.folder.survey(self.cfg.valid_subset.split(",")[0])
+        labelled, _ = self.folder.scan_labels(self.cfg.valid_subset.split(",")[0])
         choices = [name for output, name in metric_names(self.spec.outputs).items() if output in labelled]
         if not choices:
             raise InputError(f"the validation set has no labels for {', '.join(self.spec.outputs)}")
@@ -193,24 +210,27 @@ class QualityEstimationTask(FairseqTask):
             raise InputError(
                 f"--best-checkpoint-metric {metric}: these labels give loss, {', '.join(choices)}"
             )
-        if self.cfg.maximize_best_checkpoint_metric != (metric != "loss"):
-            remedy = "leave out" if metric == "loss" else "add"
+        higher_is_better = metric != "loss"
+        if self.cfg.maximize_best_checkpoint_metric != higher_is_better:
+            remedy = "add" if higher_is_better else "leave out"
             raise InputError(
                 f"{metric} would select the worst model: {remedy} --maximize-best-checkpoint-metric"
             )
 
-    def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> QELoss:
+    def build_criterion(self, cfg: DictConfig, *args: Any, **kwargs: Any) -> QELoss:
         criterion = super().build_criterion(cfg, *args, **kwargs)
         if not isinstance(criterion, QELoss):
             raise InputError("quality_estimation has its own loss: leave out --criterion")
         return criterion
 
     def load_dataset(self, split: str, combine: bool = False, **_: Any) -> None:
-        if shuffle := split == self.cfg.train_subset:
+        is_training = split == self.cfg.train_subset
+        if is_training:
             lines = self.folder.training_lines(split, self.cfg.valid_subset, self.codecs)
         else:
             lines = self.folder.lines(split, self.codecs)
-        dataset = QEDataset(lines, self.codecs, self.spec.outputs, shuffle, self._pads or not shuffle)
+        by_length = self._extractor_pads or not is_training
+        dataset = QEDataset(lines, self.codecs, self.spec.outputs, shuffle=is_training, by_length=by_length)
         logger.info(f"{split}: {len(dataset):,} lines")
         self.datasets[split] = GroupedDataset(dataset) if self.cfg.group_by_source else dataset
         if self.cfg.group_by_source and len(self.datasets[split]) == len(dataset):
@@ -219,40 +239,59 @@ class QualityEstimationTask(FairseqTask):
     def has_sharded_data(self, split: str) -> bool:
         return False
 
-    def begin_epoch(self, epoch: int, model: Any) -> None:
-        if not self._surveyed:
-            model.estimator.survey(self.datasets[self.cfg.train_subset].in_batches())
-            if self.cfg.cpu_int8 and next(model.parameters()).is_cpu:
-                model.use_int8()
-        self._surveyed = True
+    def begin_epoch(self, epoch: int, model: QEModel) -> None:
+        """Before the run's first epoch, show the estimator the training set, and switch to int8 if asked."""
+        if self._has_begun_training:
+            return
+        model.estimator.survey(self.datasets[self.cfg.train_subset].in_batches())
+        if self.cfg.cpu_int8 and next(model.parameters()).is_cpu:
+            model.use_int8()
+        self._has_begun_training = True
 
-    def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
+    def optimizer_step(self, optimizer: FairseqOptimizer, model: QEModel, update_num: int) -> None:
         if update_num == 0:
             check_scales(optimizer, model)
         super().optimizer_step(optimizer, model, update_num)
 
-    def begin_valid_epoch(self, epoch: int, model: Any) -> None:
-        """Training tunes the thresholds on its first validation set. Any other set is judged by them."""
-        self._tuning = True
+    def begin_valid_epoch(self, epoch: int, model: QEModel) -> None:
+        """Tune the thresholds on training's first validation set. Any other set is judged by them."""
+        self._tunes_thresholds = True
 
-    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: FairseqCriterion) -> None:
         super().reduce_metrics(logging_outputs, criterion)
-        thresholds = None if self._tuning else list(map(self.spec.thresholds_for, self.folder.pairs))
+        thresholds = None
+        if not self._tunes_thresholds:
+            thresholds = [self.spec.thresholds_for(pair) for pair in self.folder.pairs]
         log_metrics(logging_outputs, self.spec.outputs, thresholds)
 
-    def post_validate(self, model: Any, stats: Any, meters: Any) -> None:
-        if self._tuning:
-            spec, pairs = self.spec, self.folder.pairs
-            spec.thresholds = spec.thresholds | tuned_thresholds(meters, spec.outputs)
-            spec.pair_thresholds = {
-                pair.name: tuned_thresholds(meters, spec.outputs, slice(index, index + 1))
-                for index, pair in enumerate(pairs)
-                if len(pairs) > 1
-            }
-        self._tuning = False
+    def post_validate(self, model: QEModel, stats: Mapping[str, Any], meters: MetersDict) -> None:
+        """Store the thresholds that were best for all pairs together, and those for each of several pairs."""
+        if not self._tunes_thresholds:
+            return
+        spec = self.spec
+        spec.thresholds = spec.thresholds | tuned_thresholds(meters, spec.outputs)
+        spec.pair_thresholds = {}
+        if len(self.folder.pairs) > 1:
+            for index, pair in enumerate(self.folder.pairs):
+                only_this_pair = slice(index, index + 1)
+                spec.pair_thresholds[pair.name] = tuned_thresholds(meters, spec.outputs, only_this_pair)
+        self._tunes_thresholds = False
 
     def state_dict(self) -> dict[str, Any]:
         return {STATE_KEY: spec_to_state(self.spec)}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.spec = spec_of_checkpoint({"task_state": state_dict}, "the checkpoint")
+
+
+def _check_earlier_model(
+    path: str, earlier: ModelSpec, arch: str, outputs: list[str], fine_tuning: bool
+) -> None:
+    """Refuse to start from a model of another architecture, or to resume one with other outputs."""
+    if earlier.model != ARCH_MODEL_NAME_REGISTRY[arch]:
+        raise InputError(f"{path}: is a {earlier.model}, but --arch is {arch}")
+    if earlier.outputs != outputs and not fine_tuning:
+        raise InputError(
+            f"{path}: was trained for {', '.join(earlier.outputs)}, not {', '.join(outputs)}; "
+            "to change that, give it as --finetune-from-model, with a new --save-dir"
+        )

@@ -22,9 +22,10 @@ from fairseq_qe.plugin.qe.systems.feature_cache import FeatureCache
 from fairseq_qe.plugin.qe.systems.predictor_model import PredictorModel, predictor_defaults
 from fairseq_qe.text.languages import LanguagePair
 
-_TOP = range(-1, -TOP_LAYERS - 1, -1)
-_LAYERS = {str(layer): [layer] for layer in _TOP} | {"mean": list(_TOP)}
-_BERTS = {"zh": "google-bert/bert-base-chinese", "en": "google-bert/bert-base-uncased"}
+_TOP_LAYER_INDICES = range(-1, -TOP_LAYERS - 1, -1)
+# The layers that each value of --bert-layer averages.
+_LAYER_CHOICES = {str(layer): [layer] for layer in _TOP_LAYER_INDICES} | {"mean": list(_TOP_LAYER_INDICES)}
+_BERT_BY_LANGUAGE = {"zh": "google-bert/bert-base-chinese", "en": "google-bert/bert-base-uncased"}
 _MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 
 
@@ -37,7 +38,11 @@ class CCNN(PredictorModel):
         super().add_args(parser)
         add = parser.add_argument
         add("--mt-encoder", metavar="NAME", help=f"{ENCODER_HELP} (default: the target language's BERT)")
-        add("--bert-layer", choices=list(_LAYERS), help="counted from the top, or the mean of those four")
+        add(
+            "--bert-layer",
+            choices=list(_LAYER_CHOICES),
+            help="counted from the top, or the mean of those four",
+        )
         add(
             "--feature-cache",
             metavar="FILE",
@@ -49,26 +54,26 @@ class CCNN(PredictorModel):
         cls, args: Namespace, pairs: Sequence[LanguagePair]
     ) -> tuple[dict[str, Any], dict[str, Tensor]]:
         pair = cls.only_pair(args, pairs)
-        predictor, quality = read_l2r_predictor(args, pair)
-        name = args.mt_encoder or _BERTS.get(pair.base().target, _MULTILINGUAL_BERT)
-        files, bert = read_encoder(name, None)
-        layers, depth = _LAYERS[args.bert_layer], parse_config(files["config"]).num_hidden_layers
-        layers = [layer for layer in layers if -layer <= depth]
+        predictor, predictor_weights = read_l2r_predictor(args, pair)
+        name = args.mt_encoder or _BERT_BY_LANGUAGE.get(pair.base().target, _MULTILINGUAL_BERT)
+        files, bert_weights = read_encoder(name, None)
+        depth = parse_config(files["config"]).num_hidden_layers
+        layers = [layer for layer in _LAYER_CHOICES[args.bert_layer] if -layer <= depth]
         if not layers:
             raise InputError(f"--bert-layer {args.bert_layer}: {name} has {depth} layers")
         network = {"predictor": predictor, "mt": files, "layers": layers, "filters": args.estimator_dim}
-        pretrained = {f"extractor.quality.predictor.{key}": value for key, value in quality.items()}
-        return network, pretrained | {f"extractor.bert.model.{key}": value for key, value in bert.items()}
+        pretrained = {f"extractor.quality.predictor.{key}": value for key, value in predictor_weights.items()}
+        pretrained |= {f"extractor.bert.model.{key}": value for key, value in bert_weights.items()}
+        return network, pretrained
 
     @classmethod
     def from_spec(cls, spec: ModelSpec, args: Namespace | None = None) -> "CCNN":
-        extractor = CCNNExtractor(
-            cls.build_extractor(spec.network["predictor"], ["pre"], None),
-            *build_encoder(spec, "mt", texts=1),
-            spec.network["layers"],
-            FeatureCache(args.feature_cache) if args and args.feature_cache else None,
-        )
-        widths, dropout = list(extractor.mt_columns.values()), args.estimator_dropout if args else 0.0
+        quality = cls.build_extractor(spec.network["predictor"], blocks=["pre"], args=None)
+        bert, bert_codec = build_encoder(spec, "mt", texts=1)
+        cache = FeatureCache(args.feature_cache) if args and args.feature_cache else None
+        extractor = CCNNExtractor(quality, bert, bert_codec, spec.network["layers"], cache)
+        widths = list(extractor.mt_columns.values())
+        dropout = args.estimator_dropout if args else 0.0
         estimator = CNNEstimator(spec.outputs, extractor.src_width, widths, spec.network["filters"], dropout)
         return cls(spec, extractor, estimator)
 

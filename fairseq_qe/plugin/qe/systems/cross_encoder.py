@@ -37,7 +37,7 @@ class CrossEncoder(EncoderModel):
             "backbone_revision": revision_in_use(args.encoder),
             "adapter_rank": args.adapter_rank,
         }
-        return network | cls.shape(args), weights
+        return network | cls.network_options(args), weights
 
 
 @register_model_architecture("qe_cross_encoder", "qe_cross_encoder")

@@ -8,11 +8,10 @@ from fairseq.models import register_model, register_model_architecture
 from torch import Tensor
 
 from fairseq_qe.errors import InputError
+from fairseq_qe.outputs import SIDES
 from fairseq_qe.plugin.compat.options import set_defaults
 from fairseq_qe.plugin.qe.systems.encoder_model import ENCODER_HELP, EncoderModel, encoder_defaults
 from fairseq_qe.text.languages import LanguagePair
-
-_SIDES = ("src", "mt")
 
 
 @register_model("qe_electra")
@@ -29,8 +28,9 @@ class DualEncoder(EncoderModel):
     ) -> tuple[dict[str, Any], dict[str, Tensor]]:
         if not (args.src_encoder and args.mt_encoder):
             raise InputError(f"qe_electra needs --src-encoder and --mt-encoder, each {ENCODER_HELP}")
-        network, pretrained = cls.shape(args), dict[str, Tensor]()
-        for side, name in zip(_SIDES, (args.src_encoder, args.mt_encoder), strict=True):
+        network = cls.network_options(args)
+        pretrained: dict[str, Tensor] = {}
+        for side, name in zip(SIDES, (args.src_encoder, args.mt_encoder), strict=True):
             network[side], weights = cls.read_encoder(name, args, side)
             pretrained |= weights
         return network, pretrained

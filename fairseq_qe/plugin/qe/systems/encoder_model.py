@@ -18,7 +18,8 @@ from fairseq_qe.plugin.optim.scaled import scale_learning_rate
 from fairseq_qe.plugin.qe.model import QEModel
 
 ENCODER_HELP = "a Hugging Face name or folder, or a checkpoint of ELECTRA or ALBERT"
-# Adam moves every number by about its rate. One that acts alone needs more than a head's hundreds do.
+# Adam moves every number by about its learning rate. A number that acts alone needs larger steps than the
+# hundreds of a head do, so it gets this many times their rate.
 _SCALAR_RATE = 20
 
 
@@ -48,11 +49,13 @@ class EncoderModel(QEModel):
 
     @staticmethod
     def read_encoder(name: str, args: Namespace, prefix: str) -> tuple[EncoderFiles, dict[str, Tensor]]:
+        """Read a pretrained encoder, and name its weights as those of the extractor's ``prefix``."""
         files, weights = read_encoder(name, args.encoder_layers)
         return files, {f"extractor.{prefix}.model.{key}": value for key, value in weights.items()}
 
     @staticmethod
-    def shape(args: Namespace) -> dict[str, Any]:
+    def network_options(args: Namespace) -> dict[str, Any]:
+        """Return the options that ``ModelSpec.network`` stores for every such system."""
         names = ("mix_layers", "score_from_tags", "word_priors", "gross_da")
         return {name: getattr(args, name) for name in names}
 
@@ -61,33 +64,36 @@ class EncoderModel(QEModel):
         extractor, estimator = ENCODER_SYSTEMS[spec.model](spec, args.dropout if args else None)
         if args:
             for encoder in extractor.children():
-                _plan_training(encoder, args)  # type: ignore[arg-type]
+                _prepare_fine_tuning(encoder, args)  # type: ignore[arg-type]
             scale_learning_rate(estimator.parameters(), args.head_lr / args.lr[0])
             scale_learning_rate(estimator.links.parameters(), _SCALAR_RATE * args.head_lr / args.lr[0])
         return cls(spec, extractor, estimator)
 
 
-def _plan_training(encoder: HubEncoder, args: Namespace) -> None:
-    """Freeze what is not to be trained, and give each of the rest its rate."""
-    frozen = encoder.layers if args.freeze_encoder else args.freeze_layers
-    if not 0 <= frozen <= encoder.layers:
-        raise InputError(f"--freeze-layers {frozen}: the encoder has {encoder.layers} layers")
+def _prepare_fine_tuning(encoder: HubEncoder, args: Namespace) -> None:
+    """Freeze the parameters that are not to be trained, and give each of the others its learning rate."""
+    frozen_layers = encoder.layers if args.freeze_encoder else args.freeze_layers
+    if not 0 <= frozen_layers <= encoder.layers:
+        raise InputError(f"--freeze-layers {frozen_layers}: the encoder has {encoder.layers} layers")
     if not 0 < args.layer_lr_decay <= 1:
         raise InputError(f"--layer-lr-decay {args.layer_lr_decay}: expected a number above 0, and at most 1")
     scale_learning_rate(encoder.parameters(recurse=False), args.head_lr / args.lr[0])
     if encoder.mix is not None:
         scale_learning_rate([encoder.mix], _SCALAR_RATE * args.head_lr / args.lr[0])
-    words = encoder.model.get_input_embeddings().weight
+    word_embeddings = encoder.model.get_input_embeddings().weight
     adapters = [layer for layer in encoder.modules() if isinstance(layer, AdaptedLinear)]
-    small = {id(parameter) for layer in adapters for parameter in (layer.down, layer.up)}
+    adapter_ids = {id(parameter) for layer in adapters for parameter in (layer.down, layer.up)}
     for depth, parameter in encoder.parameters_with_depth():
         scale_learning_rate([parameter], args.layer_lr_decay ** (encoder.layers - depth))
-        is_frozen = (frozen > 0 and depth <= frozen) or (parameter is words and not args.train_embeddings)
-        parameter.requires_grad_(not is_frozen and (not adapters or id(parameter) in small))
-    encoder.marks_in.requires_grad_(frozen == 0)  # Or the frozen layers would need a backward pass.
+        in_frozen_layer = frozen_layers > 0 and depth <= frozen_layers
+        is_frozen_embedding = parameter is word_embeddings and not args.train_embeddings
+        is_left_to_adapters = bool(adapters) and id(parameter) not in adapter_ids
+        parameter.requires_grad_(not (in_frozen_layer or is_frozen_embedding or is_left_to_adapters))
+    # Training the marks' input embeddings would need a backward pass through the frozen layers.
+    encoder.marks_in.requires_grad_(frozen_layers == 0)
 
 
 def encoder_defaults(args: Namespace) -> None:
-    set_defaults(
-        args, encoder_layers=None, freeze_encoder=False, freeze_layers=0, head_lr=5e-4, gross_da=None
-    )
+    """Set the defaults that the systems on pretrained encoders share."""
+    set_defaults(args, encoder_layers=None, freeze_encoder=False, freeze_layers=0)
+    set_defaults(args, head_lr=5e-4, gross_da=None)

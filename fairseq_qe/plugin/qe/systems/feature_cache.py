@@ -16,29 +16,33 @@ _WAIT_SECONDS = 600
 
 
 class FeatureCache:
-    """Entries belong to the network's weights and precision, so any runs can share a file, also at once."""
+    """An SQLite file of a frozen network's outputs.
+
+    Keys depend on the network's weights and precision, so any runs can share a file, even at the same time.
+    """
 
     def __init__(self, path: str) -> None:
-        self.path, self._weights = path, b""
+        self.path = path
+        self._weights_digest = b""
 
     def keys(self, network: nn.Module, device: torch.device, inputs: Sequence[bytes]) -> list[bytes]:
-        """The key of what the network, as it runs now, computes from each input."""
-        if not self._weights:  # Not before now, as they are loaded after the network is built.
+        """Return the key of what the network, as it runs now, computes from each input."""
+        # The weights are hashed on first use, because they are loaded after the network is built.
+        if not self._weights_digest:
             digest = hashlib.sha256()
             for tensor in network.state_dict().values():
                 digest.update(tensor.cpu().flatten().view(torch.uint8).numpy().data)
-            self._weights = digest.digest()
-        autocast = torch.is_autocast_enabled(device.type) and torch.get_autocast_dtype(device.type)
+            self._weights_digest = digest.digest()
+        autocast = torch.get_autocast_dtype(device.type) if torch.is_autocast_enabled(device.type) else False
         int8 = any(isinstance(module, Int8Linear) for module in network.modules())
         precision = repr((device.type, autocast, int8)).encode()
-        return [hashlib.sha256(self._weights + precision + row).digest() for row in inputs]
+        return [hashlib.sha256(self._weights_digest + precision + row).digest() for row in inputs]
 
     def get(self, keys: Sequence[bytes]) -> list[bytes]:
-        """The values of all the keys, or of none."""
+        """Return the values of all the keys, or an empty list if any key is missing."""
+        query = "SELECT value FROM features WHERE key = ?"
         with self._database() as database:
-            rows = [
-                database.execute("SELECT value FROM features WHERE key = ?", [key]).fetchone() for key in keys
-            ]
+            rows = [database.execute(query, [key]).fetchone() for key in keys]
         return [row[0] for row in rows] if all(rows) else []
 
     def put(self, keys: Sequence[bytes], values: Sequence[bytes]) -> None:
@@ -49,6 +53,7 @@ class FeatureCache:
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
+        """Open the file, creating it if need be, for one transaction."""
         os.makedirs(os.path.dirname(self.path) or ".", exist_ok=True)
         try:
             with closing(sqlite3.connect(self.path, _WAIT_SECONDS)) as database, database:

@@ -42,8 +42,9 @@ class PredictorEstimator(PredictorModel):
                 "pooling": args.sentence_pooling,
             },
         }
-        pretrained = {f"extractor.predictor.{name}": value for name, value in weights.items()}
-        return network, {} if args.untrained_predictor else pretrained
+        if args.untrained_predictor:
+            return network, {}
+        return network, {f"extractor.predictor.{name}": value for name, value in weights.items()}
 
     @classmethod
     def from_spec(cls, spec: ModelSpec, args: Namespace | None = None) -> "PredictorEstimator":

@@ -26,7 +26,7 @@ class PredictorModel(QEModel):
 
     @staticmethod
     def add_training_args(parser: ArgumentParser) -> None:
-        """For a system whose predictor is trained with the estimator."""
+        """Add the options of a system whose predictor is trained with the estimator."""
         add = parser.add_argument
         add("--untrained-predictor", action="store_true", help="take its shape, but not its weights")
         add("--freeze-predictor", action="store_true", help="train the estimator alone")
@@ -35,6 +35,7 @@ class PredictorModel(QEModel):
 
     @staticmethod
     def only_pair(args: Namespace, pairs: Sequence[LanguagePair]) -> LanguagePair:
+        """Return the one language pair, and refuse several pairs or a missing ``--predictor``."""
         if not args.predictor:
             raise InputError(f"{args.arch} needs --predictor, such as a checkpoint of qe_predictor")
         if len(pairs) > 1:
@@ -45,6 +46,7 @@ class PredictorModel(QEModel):
     def build_extractor(
         description: dict[str, Any], blocks: Sequence[str], args: Namespace | None
     ) -> QEFVExtractor:
+        """Build a predictor's extractor. ``args`` are the training options, if the predictor may train."""
         predictor = build_predictor(description, args.predictor_dropout if args else 0.0)
         if args and args.freeze_predictor:
             predictor.requires_grad_(False)
@@ -54,6 +56,7 @@ class PredictorModel(QEModel):
 
 
 def predictor_defaults(args: Namespace) -> None:
+    """Set the defaults that the systems on a word predictor share."""
     set_defaults(args, predictor=None, r2l_predictor=None, predictor_data=None)
     set_defaults(args, src_subwords=None, mt_subwords=None, untrained_predictor=False)
     set_defaults(args, freeze_predictor=False, predictor_lr=None, predictor_dropout=0.1)

@@ -36,19 +36,22 @@ class UNQE(PredictorModel):
         cls, args: Namespace, pairs: Sequence[LanguagePair]
     ) -> tuple[dict[str, Any], dict[str, Tensor]]:
         predictor, weights = read_l2r_predictor(args, cls.only_pair(args, pairs))
-        pretrained = {f"extractor.predictor.{name}": value for name, value in weights.items()}
-        return {
-            "predictor": predictor,
-            "width": args.estimator_dim,
-        }, {} if args.untrained_predictor else pretrained
+        network = {"predictor": predictor, "width": args.estimator_dim}
+        if args.untrained_predictor:
+            return network, {}
+        return network, {f"extractor.predictor.{name}": value for name, value in weights.items()}
 
     @classmethod
     def from_spec(cls, spec: ModelSpec, args: Namespace | None = None) -> "UNQE":
         extractor = cls.build_extractor(spec.network["predictor"], ["pre"], args)
-        widths = extractor.src_width, extractor.mt_columns["pre_l2r"], spec.network["width"]
-        return cls(
-            spec, extractor, ForwardEstimator(spec.outputs, *widths, args.estimator_dropout if args else 0.0)
+        estimator = ForwardEstimator(
+            spec.outputs,
+            src_width=extractor.src_width,
+            mt_width=extractor.mt_columns["pre_l2r"],
+            width=spec.network["width"],
+            dropout=args.estimator_dropout if args else 0.0,
         )
+        return cls(spec, extractor, estimator)
 
 
 @register_model_architecture("qe_unqe", "qe_unqe")
