@@ -11,35 +11,52 @@ _QUANTILES = (0.1, 0.5, 0.9)
 
 
 class Profile:
-    """Counts lines by their edits and their post-edit's length, so that its size is bounded."""
+    """An error profile. To stay small, it only counts lines by their edits and their post-edit's length."""
 
     def __init__(self) -> None:
         self.lines: Counter[tuple[Edits, int]] = Counter()
 
-    def add(self, edits: Edits, words: int) -> None:
-        self.lines[edits, words] += 1
+    def add(self, edits: Edits, pe_length: int) -> None:
+        self.lines[edits, pe_length] += 1
 
     def mean_hter(self) -> float:
-        return sum(edits.hter(words) * n for (edits, words), n in self.lines.items()) / self.lines.total()
+        total = sum(edits.hter(pe_length) * count for (edits, pe_length), count in self.lines.items())
+        return total / self.lines.total()
 
     def shares(self) -> list[float]:
-        """Of all edits, in the order of :class:`Edits`."""
-        totals = [sum(edits[kind] * n for (edits, _), n in self.lines.items()) for kind in range(4)]
+        """Return each kind's share of all edits, in the order of :class:`Edits`."""
+        totals = [0] * len(Edits._fields)
+        for (edits, _), line_count in self.lines.items():
+            for kind, edit_count in enumerate(edits):
+                totals[kind] += edit_count * line_count
         return [total / max(sum(totals), 1) for total in totals]
 
     def at_quantiles(self, quantiles: list[float]) -> list[tuple[Edits, int]]:
-        """The lines at these rising places in [0, 1), by HTER."""
-        ranked = sorted(self.lines, key=lambda line: (line[0].hter(line[1]), hash(line)))
-        ends, total = list(accumulate(self.lines[line] for line in ranked)), self.lines.total()
-        return [ranked[bisect_right(ends, quantile * total)] for quantile in quantiles]
+        """Return the edits and the length of the line at each of these quantiles of HTER, from [0, 1)."""
+
+        def sort_key(line: tuple[Edits, int]) -> tuple[float, int]:
+            edits, pe_length = line
+            return edits.hter(pe_length), hash(line)
+
+        ranked = sorted(self.lines, key=sort_key)
+        cumulative_counts = list(accumulate(self.lines[line] for line in ranked))
+        total = self.lines.total()
+        return [ranked[bisect_right(cumulative_counts, quantile * total)] for quantile in quantiles]
 
 
 def profile_table(profiles: Mapping[str, Profile]) -> str:
-    rows = [["", "lines", "mean HTER", *(f"p{100 * q:.0f}" for q in _QUANTILES), *Edits._fields]]
+    """Return a table with a row for each profile that has lines."""
+    percentile_names = [f"p{100 * quantile:.0f}" for quantile in _QUANTILES]
+    rows = [["", "lines", "mean HTER", *percentile_names, *Edits._fields]]
     for name, profile in profiles.items():
         if profile.lines:
-            spread = [edits.hter(words) for edits, words in profile.at_quantiles(list(_QUANTILES))]
-            cells = [f"{value:.3f}" for value in (profile.mean_hter(), *spread)]
-            rows.append([name, f"{profile.lines.total():,}", *cells, *(f"{x:.1%}" for x in profile.shares())])
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows)
+            percentiles = [edits.hter(length) for edits, length in profile.at_quantiles(list(_QUANTILES))]
+            hter_cells = [f"{value:.3f}" for value in (profile.mean_hter(), *percentiles)]
+            share_cells = [f"{share:.1%}" for share in profile.shares()]
+            rows.append([name, f"{profile.lines.total():,}", *hter_cells, *share_cells])
+    name_width, *widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for name, *cells in rows:
+        aligned = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
+        lines.append("  ".join([name.ljust(name_width), *aligned]))
+    return "\n".join(lines)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from fairseq_qe.text.segmenters import word_offsets
 
 
-class Word(NamedTuple):
-    """
+class SpacedWord(NamedTuple):
+    """A word with the whitespace that precedes it.
+
     Attributes:
-        space: The whitespace before it.
         change: ``replace`` or ``insert`` if the generator is to choose the word. ``text`` is then the word
             that it replaces, or one whose length it takes.
     """
@@ -19,33 +19,44 @@ class Word(NamedTuple):
     change: str = ""
 
 
-class Line(NamedTuple):
-    words: Sequence[Word]
-    start: str = ""
-    end: str = ""
+class SpacedLine(NamedTuple):
+    """A line's words, with the whitespace at its start and at its end."""
+
+    words: Sequence[SpacedWord]
+    leading_space: str = ""
+    trailing_space: str = ""
 
     @classmethod
-    def parse(cls, line: str, words: Sequence[str]) -> "Line":
-        """Words that had no space between them get one."""
-        offsets = word_offsets(line, words)
-        ends = [0, *(end for _, end in offsets)]
-        spaces = [line[end:start] for end, (start, _) in zip(ends, offsets, strict=False)]
-        spaced = [Word(word, space or " ") for word, space in zip(words, spaces, strict=True)]
-        return cls(spaced, spaces[0] if spaces else "", line[ends[-1] :])
+    def parse(cls, line: str, words: Sequence[str]) -> "SpacedLine":
+        """Find the spacing of these words in the line. Words that had no space between them get one."""
+        spaces = []
+        previous_end = 0
+        for start, end in word_offsets(line, words):
+            spaces.append(line[previous_end:start])
+            previous_end = end
+        spaced = [SpacedWord(word, space or " ") for word, space in zip(words, spaces, strict=True)]
+        return cls(spaced, leading_space=spaces[0] if spaces else "", trailing_space=line[previous_end:])
 
     @property
     def texts(self) -> list[str]:
         return [word.text for word in self.words]
 
     def __str__(self) -> str:
-        joined = "".join(word.space * (place > 0) + word.text for place, word in enumerate(self.words))
-        return self.start + joined + self.end
+        pieces = [self.leading_space]
+        for index, word in enumerate(self.words):
+            pieces.append(word.text if index == 0 else word.space + word.text)
+        pieces.append(self.trailing_space)
+        return "".join(pieces)
 
 
 class Draft(NamedTuple):
-    """A line of the new data set. ``gross`` says that its error is a gross one, and so is finished."""
+    """A line of the new data set. ``is_severe`` says that it has a severe error, and so is finished."""
 
-    src: Line
-    mt: Line
-    pe: Line
-    gross: bool = False
+    src: SpacedLine
+    mt: SpacedLine
+    pe: SpacedLine
+    is_severe: bool = False
+
+    def with_mt_words(self, words: Sequence[SpacedWord]) -> "Draft":
+        """Return a copy whose translation has these words."""
+        return self._replace(mt=self.mt._replace(words=words))

@@ -11,10 +11,10 @@ import torch
 from fairseq_qe.cli.main import main
 from fairseq_qe.formats.wmt_layout import read_labelled
 from fairseq_qe.labels.post_edits import DATA_SET_SUFFIXES
-from fairseq_qe.pseudo.argmax import Rewriter
+from fairseq_qe.pseudo.argmax import ArgmaxRewriter
 from fairseq_qe.pseudo.generator import Generator
-from fairseq_qe.pseudo.sampling import Sampler
-from fairseq_qe.pseudo.text import Draft, Line
+from fairseq_qe.pseudo.sampling import WordSampler
+from fairseq_qe.pseudo.text import Draft, SpacedLine
 from support import lines, on_encoders, train, write
 
 
@@ -39,7 +39,7 @@ def files(folder, name="new"):
 
 
 def draft(text):
-    line = Line.parse(text, text.split())
+    line = SpacedLine.parse(text, text.split())
     return Draft(line, line, line)
 
 
@@ -126,7 +126,7 @@ def test_argmax_splices_a_changed_token_and_nothing_else(encoders, monkeypatch, 
 
     monkeypatch.setattr(generator, "logits", logits)
     text = " Ｚwei\tＨUNDE 😀 [SEP] </s>  狗 ，e\u0301 Autos. \u200b  . "
-    assert str(Rewriter(generator)([draft(text)], Random(0))[0].mt) == text.replace(".", ",")
+    assert str(ArgmaxRewriter(generator)([draft(text)], Random(0))[0].mt) == text.replace(".", ",")
 
 
 def test_words_are_drawn_by_the_generators_probabilities_but_not_from_the_post_edit(encoders, monkeypatch):
@@ -139,7 +139,7 @@ def test_words_are_drawn_by_the_generators_probabilities_but_not_from_the_post_e
         mt=line.mt._replace(words=[line.mt.words[0], line.mt.words[1]._replace(change="replace")])
     )
     drawn = Counter(
-        d.mt.texts[1] for d in Sampler(generator, Counter("我狗车红"), 1.0)([line] * 400, Random(0))
+        d.mt.texts[1] for d in WordSampler(generator, Counter("我狗车红"), 1.0)([line] * 400, Random(0))
     )
     assert set(drawn) == {"狗", "车"}
     assert drawn["狗"] == pytest.approx(300, abs=30)

@@ -10,18 +10,18 @@ from sacrebleu.metrics.lib_ter import translation_edit_rate
 from fairseq_qe.io.workers import Workers
 from fairseq_qe.labels.post_edits import count_edits
 from fairseq_qe.labels.ter import Edits
-from fairseq_qe.pseudo.edits import add_edits, keep_errors, stretches
-from fairseq_qe.pseudo.gross import GROSS_ERRORS, spoil
+from fairseq_qe.pseudo.edits import add_edits, keep_errors, split_into_stretches
 from fairseq_qe.pseudo.imitation import imitate
 from fairseq_qe.pseudo.profile import Profile, profile_table
-from fairseq_qe.pseudo.text import Draft, Line
+from fairseq_qe.pseudo.severe import SEVERE_ERRORS, add_severe_error
+from fairseq_qe.pseudo.text import Draft, SpacedLine
 
 WORDS = st.lists(st.sampled_from("abcdefg"), max_size=12)
 COUNTS = st.builds(Edits, *[st.integers(0, 4)] * 4)
 
 
 def line(text):
-    return Line.parse(text, text.split())
+    return SpacedLine.parse(text, text.split())
 
 
 def measured(draft):
@@ -54,12 +54,12 @@ def test_a_line_is_written_back_as_it_was(text):
 
 
 def test_only_a_missing_space_is_added():
-    assert str(Line.parse(" a,\tb.  ", ["a", ",", "b", "."])) == " a ,\tb .  "
+    assert str(SpacedLine.parse(" a,\tb.  ", ["a", ",", "b", "."])) == " a ,\tb .  "
 
 
 @given(WORDS, WORDS, COUNTS, st.randoms(use_true_random=False))
 def test_kept_errors_stay_within_their_allowance(mt, pe, most, random):
-    found = stretches(line(" ".join(mt)), line(" ".join(pe)))
+    found = split_into_stretches(line(" ".join(mt)), line(" ".join(pe)))
     assert [word.text for stretch in found for word in stretch.mt] == mt
     kept = keep_errors(found, most, random)
     assert [word.text for stretch in kept for word in stretch.pe] == pe
@@ -69,7 +69,7 @@ def test_kept_errors_stay_within_their_allowance(mt, pe, most, random):
 @given(COUNTS, st.integers(0, 1000))
 def test_edits_are_made_as_asked(edits, seed):
     pe = line(" ".join(map(str, range(14))))
-    words = add_edits(stretches(pe, pe), edits, Random(seed))
+    words = add_edits(split_into_stretches(pe, pe), edits, Random(seed))
     changes = [word.change for word in words]
     assert (changes.count("insert"), changes.count("replace")) == (edits.insertions, edits.substitutions)
     assert len(words) == 14 + edits.insertions - edits.deletions
@@ -97,12 +97,12 @@ def test_plans_match_a_real_profile_whatever_the_lines_lengths(level, shortest, 
     assert made.shares() == pytest.approx(real.shares(), abs=0.05)
 
 
-@given(st.sampled_from(sorted(GROSS_ERRORS.keys() - {"number", "name"})), st.integers(0, 1000))
+@given(st.sampled_from(sorted(SEVERE_ERRORS.keys() - {"number", "name"})), st.integers(0, 1000))
 def test_each_gross_error_is_what_its_name_says(kind, seed):
     pe, other = line("a b c d e f"), Draft(line("t"), line("x y"), line("x y"))
-    draft = spoil(Draft(line("s s"), pe, pe), [other], [kind], Random(seed))
+    draft = add_severe_error(Draft(line("s s"), pe, pe), [other], [kind], Random(seed))
     mt = draft.mt.texts
-    assert draft.gross
+    assert draft.is_severe
     assert {
         "copy": mt == ["s", "s"],
         "unrelated": mt == ["x", "y"],
@@ -114,7 +114,7 @@ def test_each_gross_error_is_what_its_name_says(kind, seed):
 @given(st.sampled_from(["1990", "7", "१२", "3,5%"]), st.integers(0, 1000))
 def test_a_changed_number_differs_in_one_digit_of_its_script(number, seed):
     pe = line(f"a {number} b")
-    first, changed, last = spoil(Draft(line("s"), pe, pe), [], ["number"], Random(seed)).mt.texts
+    first, changed, last = add_severe_error(Draft(line("s"), pe, pe), [], ["number"], Random(seed)).mt.texts
     ((old, new),) = [pair for pair in zip(number, changed, strict=True) if len(set(pair)) == 2]
     assert (first, last, ord(new) - int(new)) == ("a", "b", ord(old) - int(old))
 
@@ -129,12 +129,12 @@ def test_a_changed_number_differs_in_one_digit_of_its_script(number, seed):
 )
 def test_a_name_becomes_that_of_another_line(own, other, expected):
     first, second = (Draft(line(src), line(mt), line(mt)) for src, mt in (own, other))
-    assert str(spoil(first, [first, second], ["name"], Random(1)).mt) == expected
+    assert str(add_severe_error(first, [first, second], ["name"], Random(1)).mt) == expected
 
 
 def test_a_gross_error_that_would_be_no_error_is_not_made():
     draft = Draft(*[line("www.example.org")] * 3)
-    assert spoil(draft, [draft], ["copy", "unrelated", "cut"], Random(1)) == draft
+    assert add_severe_error(draft, [draft], ["copy", "unrelated", "cut"], Random(1)) == draft
 
 
 def test_the_profile_table():

@@ -5,9 +5,9 @@ import logging
 
 from fairseq_qe.cli import options
 from fairseq_qe.errors import InputError
-from fairseq_qe.pseudo.gross import GROSS_ERRORS
 from fairseq_qe.pseudo.pipeline import PseudoOptions, write_pseudo
 from fairseq_qe.pseudo.profile import profile_table
+from fairseq_qe.pseudo.severe import SEVERE_ERRORS
 from fairseq_qe.text.languages import LanguagePair
 
 logger = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--temperature", type=options.positive_number, default=1.0, metavar="T", help="default: 1")
     add("--gross", type=options.share, default=0.0, metavar="SHARE", help="of lines with a gross error")
-    add("--gross-kinds", nargs="+", choices=GROSS_ERRORS, default=list(GROSS_ERRORS), help="default: all")
+    add("--gross-kinds", nargs="+", choices=SEVERE_ERRORS, default=list(SEVERE_ERRORS), help="default: all")
     add("--copies", type=options.positive_int, default=1, metavar="N", help="lines to make of each line")
     add("--seed", type=options.whole_number, default=1, metavar="N", help="default: 1")
     options.add_jobs(parser)
@@ -63,8 +63,8 @@ def run(args: argparse.Namespace) -> None:
         like=args.like,
         argmax=args.mode == "argmax",
         temperature=args.temperature,
-        gross=args.gross,
-        gross_kinds=args.gross_kinds,
+        severe_share=args.gross,
+        severe_kinds=args.gross_kinds,
         copies=args.copies,
         seed=args.seed,
         jobs=args.jobs,
