@@ -13,7 +13,7 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.io.lines import display_name, read_aligned
 from fairseq_qe.io.output import open_outputs
 from fairseq_qe.text.tibetan.crf import WordSegmenter
-from fairseq_qe.text.tibetan.syllables import describe
+from fairseq_qe.text.tibetan.syllables import analyse_unit
 from fairseq_qe.text.tibetan.training import train, word_scores
 
 logger = logging.getLogger(__name__)
@@ -47,6 +47,6 @@ def _read(path: str, args: argparse.Namespace) -> list[list[str]]:
     rows = read_aligned([path], [options.read_encodings(args).of()])
     rows = checked_words(rows, [display_name(path)], "put spaces between its words", args.guards)
     lines = [line.split() for (line,) in rows]
-    if not any(describe(word).is_syllable for words in lines for word in words):
+    if not any(analyse_unit(word).is_syllable for words in lines for word in words):
         raise InputError(f"{display_name(path)}: has no Tibetan words")
     return lines

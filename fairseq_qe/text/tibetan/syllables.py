@@ -23,30 +23,40 @@ class Unit(NamedTuple):
     """What a segmenter knows about a syllable, or about anything else that stands between syllables.
 
     Attributes:
-        key: The same for any spelling of it, with or without a tsheg.
+        key: A form that is the same for any spelling of it, with or without a tsheg.
         stem: The key without what may be a clitic.
         clitic: That ending, if there is one.
-        cut: Where it starts in the text.
+        clitic_start: Where that ending starts in the unit's text.
     """
 
     key: str
     stem: str
     clitic: str
-    cut: int
+    clitic_start: int
     is_syllable: bool
 
 
 def split_syllables(line: str) -> list[str]:
+    """Split a line into syllables with their tshegs, words and numbers of other scripts, and signs."""
     return [unit for chunk in line.split() for unit in _UNIT.findall(chunk)]
 
 
 @lru_cache(maxsize=1 << 16)
-def describe(text: str) -> Unit:
+def analyse_unit(text: str) -> Unit:
+    """Return the :class:`Unit` for one of the texts that :func:`split_syllables` gives."""
     if not _SYLLABLE.match(text):
-        kind = "0" if text[0].isdigit() else "a" if text[0].isalpha() else SIGN
-        return Unit(kind, kind, "", 0, False)
+        # All numbers share one key, and so do all foreign words and all signs.
+        if text[0].isdigit():
+            key = "0"
+        elif text[0].isalpha():
+            key = "a"
+        else:
+            key = SIGN
+        return Unit(key, stem=key, clitic="", clitic_start=0, is_syllable=False)
     # Interned strings are looked up without being compared.
     key = intern(composed(text.rstrip(_TSHEGS)))
-    if clitic := _CLITIC.search(text):
-        return Unit(key, intern(key.removesuffix(clitic[0])), intern(clitic[0]), clitic.start(), True)
-    return Unit(key, key, "", 0, True)
+    match = _CLITIC.search(text)
+    if not match:
+        return Unit(key, stem=key, clitic="", clitic_start=0, is_syllable=True)
+    clitic = intern(match[0])
+    return Unit(key, intern(key.removesuffix(clitic)), clitic, match.start(), is_syllable=True)
