@@ -28,37 +28,32 @@ WORDS_AND_GAPS = "mt_and_gaps"
 def evaluate(
     systems: Sequence[Columns], gold: Columns, resamples: int = RESAMPLES, seed: int = SEED
 ) -> list[Result]:
-    """Each system's metrics, for the outputs that the gold labels have too.
+    """Return each system's metrics, for the outputs that the gold labels have too.
 
-    Each has the 95% bootstrap ``interval`` of its Pearson or MCC. Where the first system has the same
-    output, a later one also gets a ``difference`` from the first's, by the paired bootstrap.
+    Each output also gets the 95% bootstrap ``interval`` of its Pearson or MCC. Where the first system has
+    the same output, a later one also gets a ``difference`` from the first's, by the paired bootstrap.
     """
-    statistics = [_statistics(system, gold) for system in systems]
-    results: list[Result] = [
-        {
-            output: _score_result(system.scores[output], gold.scores[output])
-            if is_score(output)
-            else _floats(tag_metrics(table.sum(axis=0)))
-            for output, table in tables.items()
-        }
-        for system, tables in zip(systems, statistics, strict=True)
-    ]
-    sums = iter(resampled_sums([t for tables in statistics for t in tables.values()], resamples, seed))
-    samples = [{output: _headline(output, next(sums)) for output in tables} for tables in statistics]
-    for result, sample in zip(results, samples, strict=True):
+    statistics = [_line_statistics(system, gold) for system in systems]
+    results = [_metrics(system, gold, tables) for system, tables in zip(systems, statistics, strict=True)]
+    samples = _bootstrap(statistics, resamples, seed)
+    for index, (result, sample) in enumerate(zip(results, samples, strict=True)):
         for output, metrics in result.items():
             metrics["interval"] = interval(sample[output])
-            if result is not results[0] and output in results[0]:
+            if index > 0 and output in results[0]:
                 metric = "pearson" if is_score(output) else "mcc"
-                found = gain(
-                    metrics[metric] - results[0][output][metric], sample[output] - samples[0][output]
-                )
-                metrics["difference"] = {"metric": metric, "value": found.pop("gain"), **found}
+                value = metrics[metric] - results[0][output][metric]
+                difference = gain(value, sample[output] - samples[0][output])
+                metrics["difference"] = {
+                    "metric": metric,
+                    "value": value,
+                    "interval": difference["interval"],
+                    "p": difference["p"],
+                }
     return results
 
 
-def _statistics(system: Columns, gold: Columns) -> dict[str, Array]:
-    """For each shared output, the (lines, k) table whose sums give its Pearson or MCC."""
+def _line_statistics(system: Columns, gold: Columns) -> dict[str, Array]:
+    """Return, for each output that both have, the (lines, k) table whose sums give its Pearson or MCC."""
     tables: dict[str, Array] = {}
     for output in system.outputs:
         if output in gold.scores:
@@ -70,8 +65,29 @@ def _statistics(system: Columns, gold: Columns) -> dict[str, Array]:
     return tables
 
 
-def _headline(output: str, sums: Array) -> Array:
-    return score_metrics(sums)["pearson"] if is_score(output) else tag_metrics(sums)["mcc"]
+def _metrics(system: Columns, gold: Columns, tables: dict[str, Array]) -> Result:
+    """Return one system's metrics over all lines, for each output in ``tables``."""
+    result: Result = {}
+    for output, table in tables.items():
+        if is_score(output):
+            result[output] = _score_result(system.scores[output], gold.scores[output])
+        else:
+            result[output] = {name: float(value) for name, value in tag_metrics(table.sum(axis=0)).items()}
+    return result
+
+
+def _bootstrap(statistics: Sequence[dict[str, Array]], resamples: int, seed: int) -> list[dict[str, Array]]:
+    """Return each system's Pearson or MCC for each output, in every resample. All get the same resamples."""
+    all_tables = [table for tables in statistics for table in tables.values()]
+    all_sums = iter(resampled_sums(all_tables, resamples, seed))
+    samples = []
+    for tables in statistics:
+        sample = {}
+        for output in tables:
+            sums = next(all_sums)
+            sample[output] = score_metrics(sums)["pearson"] if is_score(output) else tag_metrics(sums)["mcc"]
+        samples.append(sample)
+    return samples
 
 
 def _correlation_statistics(predicted: ArrayLike, gold: ArrayLike) -> Array:
@@ -80,29 +96,29 @@ def _correlation_statistics(predicted: ArrayLike, gold: ArrayLike) -> Array:
     return score_statistics(x - np.median(x), y - np.median(y))
 
 
+def _pearson(predicted: ArrayLike, gold: ArrayLike) -> float:
+    return float(score_metrics(_correlation_statistics(predicted, gold).sum(axis=0))["pearson"])
+
+
 def _score_result(predicted: Sequence[float], gold: Sequence[float]) -> dict[str, float]:
-    values, ranked, errors = (
-        _floats(score_metrics(table.sum(axis=0)))
-        for table in (
-            _correlation_statistics(predicted, gold),
-            _correlation_statistics(ranks(predicted), ranks(gold)),
-            score_statistics(np.subtract(predicted, gold), np.zeros(len(gold))),
-        )
-    )
+    differences = np.subtract(predicted, gold)
+    errors = score_metrics(score_statistics(differences, np.zeros(len(gold))).sum(axis=0))
     return {
-        "pearson": values["pearson"],
-        "spearman": ranked["pearson"],
-        "mae": errors["mae"],
-        "rmse": errors["rmse"],
+        "pearson": _pearson(predicted, gold),
+        "spearman": _pearson(ranks(predicted), ranks(gold)),
+        "mae": float(errors["mae"]),
+        "rmse": float(errors["rmse"]),
     }
 
 
 def _tag_statistics(output: str, system: Columns, gold: Columns) -> Array:
+    """Return each line's counts for one kind of tag, and refuse a line with the wrong number of tags."""
     predicted = bytearray()
     had_eos = gold.had_eos.get(OUTPUTS[output].side, set())
     for index, (tags, expected) in enumerate(zip(system.tags[output], gold.tags[output], strict=True)):
         # A model that read <EOS> as a word has tagged it too.
-        if len(tags) != len(expected) and not (index in had_eos and len(tags) == len(expected) + 1):
+        has_eos_tag = index in had_eos and len(tags) == len(expected) + 1
+        if len(tags) != len(expected) and not has_eos_tag:
             raise InputError(
                 f'{system.name}, line {index + 1}: {len(tags)} "{output}" tags, but {gold.name} has '
                 f"{len(expected)}; score the data set's own text with --tokenized"
@@ -110,7 +126,3 @@ def _tag_statistics(output: str, system: Columns, gold: Columns) -> Array:
         predicted += tags[: len(expected)]
     lengths = list(map(len, gold.tags[output]))
     return tag_statistics(predicted, bytearray().join(gold.tags[output]), lengths)
-
-
-def _floats(metrics: dict[str, Any]) -> dict[str, float]:
-    return {name: float(value) for name, value in metrics.items()}

@@ -12,19 +12,29 @@ from fairseq_qe.evaluation.significance import gain, interval, resampled_sums
 def compare_systems(
     statistics: Array, measure: Callable[[Array], float], lower_is_better: bool = False
 ) -> list[dict[str, Any]]:
-    """Each system's score, interval and rank, and its paired difference from the first.
+    """Return each system's score, interval and rank, and its paired difference from the first system.
 
     Args:
         statistics: (lines, systems, k)
-        measure: From k sums over lines to a score.
+        measure: A function that turns the k sums over lines into a score.
     """
-    scores = list(map(measure, statistics.sum(axis=0)))
-    samples = [np.array(list(map(measure, sums))) for sums in resampled_sums(list(statistics.swapaxes(0, 1)))]
-    results: list[dict[str, Any]] = []
-    for score, sample in zip(scores, samples, strict=True):
-        better = sum(other < score if lower_is_better else other > score for other in scores)
-        result = {"score": score, "interval": interval(sample), "rank": better + 1}
-        results.append(
-            result | {"difference": gain(score - scores[0], sample - samples[0])} if results else result
-        )
+    scores = [measure(sums) for sums in statistics.sum(axis=0)]
+    tables = list(statistics.swapaxes(0, 1))
+    samples = []
+    for system_sums in resampled_sums(tables):
+        samples.append(np.array([measure(sums) for sums in system_sums]))
+    results = []
+    for index, (score, sample) in enumerate(zip(scores, samples, strict=True)):
+        if lower_is_better:
+            better_scores = [other for other in scores if other < score]
+        else:
+            better_scores = [other for other in scores if other > score]
+        result: dict[str, Any] = {
+            "score": score,
+            "interval": interval(sample),
+            "rank": len(better_scores) + 1,
+        }
+        if index > 0:
+            result["difference"] = gain(score - scores[0], sample - samples[0])
+        results.append(result)
     return results

@@ -24,46 +24,52 @@ BAD_SHARE = "BAD share"
 def report_content(
     path: FilePath, texts: Mapping[str, FilePath], gold_prefix: str | None, encodings: Encodings
 ) -> dict[str, Any]:
-    """Plain data for the page. ``texts`` has the file of either side, if it was given."""
-    name, lines = display_name(path), list[dict[str, Any]]()
+    """Return the plain data that the page shows. ``texts`` has the file of either side, if it was given."""
+    name = display_name(path)
+    lines: list[dict[str, Any]] = []
 
-    def read() -> Iterator[LabelledLine]:
-        columns: list[Any] = [
-            read_records(path, encodings.of("pred")),
-            *(read_lines(file, encodings.of(side)) for side, file in texts.items()),
-        ]
-        for (record, line), *given in zip_aligned([name, *map(display_name, texts.values())], columns):
+    def read_and_lay_out() -> Iterator[LabelledLine]:
+        """Yield each line's predictions, and add what the page shows of it to ``lines``."""
+        columns: list[Any] = [read_records(path, encodings.of("pred"))]
+        columns += [read_lines(file, encodings.of(side)) for side, file in texts.items()]
+        column_names = [name, *map(display_name, texts.values())]
+        for (record, line), *given_texts in zip_aligned(column_names, columns):
             if len(lines) == MAX_LINES:
                 raise InputError(f"{name}: has over {MAX_LINES:,} lines, the limit of a report; split it")
             try:
-                lines.append(_shown(record, line, dict(zip(texts, given, strict=True))))
+                lines.append(_page_line(record, line, dict(zip(texts, given_texts, strict=True))))
             except ValueError as error:
                 raise InputError(f"{name}, line {len(lines) + 1}: {error}") from None
             yield line
 
-    predicted = Columns.collect(name, read())
+    predicted = Columns.collect(name, read_and_lay_out())
     if not lines:
         raise InputError(f"{name}: is empty")
     scores = predicted.scores
-    if not scores and (tags := next(iter(predicted.tags.values()), None)):
-        scores = {BAD_SHARE: [sum(line) / max(len(line), 1) for line in tags]}
+    first_tags = next(iter(predicted.tags.values()), None)
+    if not scores and first_tags:
+        scores = {BAD_SHARE: [sum(tags) / max(len(tags), 1) for tags in first_tags]}
     if not scores:
         raise InputError(f"{name}: has no scores or tags, so it is not the output of score")
     content: dict[str, Any] = {"lines": lines, "scores": scores, "outputs": _described_outputs()}
     if gold_prefix:
-        gold = read_gold(gold_prefix, [predicted], encodings)
-        content["metrics"] = evaluate([predicted], gold)[0]
-        content["gold"] = {score: gold.scores[score] for score in gold.scores if score in content["metrics"]}
-        content["goldTags"] = {
-            output: ["".join(map(str, line)) for line in gold.tags[output]]
-            for output in gold.tags
-            if output in predicted.tags
-        }
+        content |= _gold_content(predicted, read_gold(gold_prefix, [predicted], encodings))
     return content
 
 
+def _gold_content(predicted: Columns, gold: Columns) -> dict[str, Any]:
+    """Return the metrics, and the gold labels of the predicted outputs. A line's tags are 0s and 1s."""
+    (metrics,) = evaluate([predicted], gold)
+    gold_scores = {output: scores for output, scores in gold.scores.items() if output in metrics}
+    gold_tags = {}
+    for output, lines in gold.tags.items():
+        if output in predicted.tags:
+            gold_tags[output] = ["".join(map(str, tags)) for tags in lines]
+    return {"metrics": metrics, "gold": gold_scores, "goldTags": gold_tags}
+
+
 def _described_outputs() -> dict[str, dict[str, object]]:
-    """What the page needs to know of each output."""
+    """Return what the page needs to know of each output."""
     described: dict[str, dict[str, object]] = {
         name: {
             "title": output.title,
@@ -78,52 +84,75 @@ def _described_outputs() -> dict[str, dict[str, object]]:
     }
 
 
-def _shown(record: Mapping[str, Any], line: LabelledLine, texts: Mapping[str, str]) -> dict[str, Any]:
-    """Each side's pieces: text alone, or [text, percent, 1 if BAD]."""
-    shown: dict[str, Any] = {}
+def _page_line(record: Mapping[str, Any], line: LabelledLine, texts: Mapping[str, str]) -> dict[str, Any]:
+    """Return the pieces that the page shows for each side of a line."""
+    sides: dict[str, Any] = {}
     for side in SIDES:
         if side in line.tags:
-            text, words = _words(side, record[side], line.tags[side], texts.get(side))
-            gaps = None
-            if side == GAPS.side and GAPS.name in line.tags:
-                gaps = _tags(GAPS.name, record[GAPS.name], line.tags[GAPS.name])
-            if gaps and len(gaps["tags"]) != len(words["tags"]) + 1:
-                raise ValueError("expected one gap more than there are words")
-            found = pieces(text, words, gaps)
-            shown[side] = [text if p is None else [text, round(100 * p), int(bad)] for text, p, bad in found]
+            sides[side] = _tagged_pieces(side, record, line, texts.get(side))
         elif side in texts:
-            shown[side] = [texts[side]]
-    if not shown:
+            sides[side] = [texts[side]]
+    if not sides:
         raise ValueError("has no words; give the text with --src and --mt")
+    return sides
+
+
+def _tagged_pieces(
+    side: str, record: Mapping[str, Any], line: LabelledLine, given_text: str | None
+) -> list[Any]:
+    """Return a tagged side's pieces. Each is plain text, or [text, percent, 1 if BAD else 0]."""
+    text, words = _text_and_words(side, record[side], line.tags[side], given_text)
+    gaps = None
+    if side == GAPS.side and GAPS.name in line.tags:
+        gaps = _checked_tags(GAPS.name, record[GAPS.name], line.tags[GAPS.name])
+        if len(gaps["tags"]) != len(words["tags"]) + 1:
+            raise ValueError("expected one gap more than there are words")
+    shown: list[Any] = []
+    for piece, p_bad, is_bad in pieces(text, words, gaps):
+        shown.append(piece if p_bad is None else [piece, round(100 * p_bad), int(is_bad)])
     return shown
 
 
-def _tags(name: str, part: Mapping[str, Any], bad: list[bool]) -> dict[str, Any]:
-    p_bad = part.get("p_bad", list(map(float, bad)))
-    if not _is_list(p_bad, len(bad), (int, float)) or not all(0 <= p <= 1 for p in p_bad):
+def _checked_tags(name: str, part: Mapping[str, Any], is_bad: list[bool]) -> dict[str, Any]:
+    """Return an output's ``tags`` and ``p_bad``. Where the record has no probabilities, they are 0 and 1."""
+    p_bad = part.get("p_bad", [float(flag) for flag in is_bad])
+    if not _is_list_of(p_bad, len(is_bad), (int, float)) or not all(0 <= p <= 1 for p in p_bad):
         raise ValueError(f'"{name}" needs a probability in "p_bad" for each tag')
-    return {"tags": ["BAD" if flag else "OK" for flag in bad], "p_bad": p_bad}
+    return {"tags": ["BAD" if flag else "OK" for flag in is_bad], "p_bad": p_bad}
 
 
-def _words(
-    side: str, part: Mapping[str, Any], bad: list[bool], text: str | None
+def _text_and_words(
+    side: str, part: Mapping[str, Any], is_bad: list[bool], text: str | None
 ) -> tuple[str, dict[str, Any]]:
+    """Return a side's text, and its words' tags and offsets. Missing text is rebuilt from the words."""
     words = part.get("words", (text or "").split())
-    if not _is_list(words, len(bad), (str,)) or not all(words):
+    if not _is_list_of(words, len(is_bad), (str,)) or not all(words):
         raise ValueError(f'"{side}" needs one of its "words" for each tag, or tokenised text as --{side}')
     if text is None:
-        text = "".join(map(str.__add__, _spaces(part.get("offsets"), len(words)), words))
-    if "".join(text.split()) != "".join("".join(words).split()):
+        spaces = _spaces_before(part.get("offsets"), len(words))
+        text = "".join(space + word for space, word in zip(spaces, words, strict=False))
+    if _without_whitespace(text) != _without_whitespace("".join(words)):
         raise ValueError(f'its "{side}" words are not those of the text, {text[:40]!r}')
-    return text, _tags(side, part, bad) | {"offsets": word_offsets(text, words)}
+    return text, _checked_tags(side, part, is_bad) | {"offsets": word_offsets(text, words)}
 
 
-def _spaces(offsets: Any, count: int) -> list[str]:
-    """The space that stood before each word, or nothing, as far as the offsets tell."""
-    if not _is_list(offsets, count, (list,)) or not all(_is_list(pair, 2, (int, float)) for pair in offsets):
-        return ["", *[" "] * count]
-    return ["", *("" if before[1] == own[0] else " " for before, own in pairwise(offsets))]
+def _without_whitespace(text: str) -> str:
+    return "".join(text.split())
 
 
-def _is_list(value: Any, length: int, types: tuple[type, ...]) -> bool:
+def _spaces_before(offsets: Any, count: int) -> list[str]:
+    """Return the space that stood before each word, or nothing, as far as the offsets tell."""
+    has_offsets = _is_list_of(offsets, count, (list,)) and all(
+        _is_list_of(span, 2, (int, float)) for span in offsets
+    )
+    if not has_offsets:
+        return [""] + [" "] * count
+    spaces = [""]
+    for (_, previous_end), (start, _) in pairwise(offsets):
+        spaces.append("" if start == previous_end else " ")
+    return spaces
+
+
+def _is_list_of(value: object, length: int, types: tuple[type, ...]) -> bool:
+    """Return whether the value is a list of this length, with items of exactly these types."""
     return isinstance(value, list) and len(value) == length and all(type(item) in types for item in value)
