@@ -65,7 +65,9 @@ def test_the_search_finds_the_best_legal_labels(size, seed):
         steps = pairwise([SINGLE, *labels, SINGLE])
         if any((a in (BEGIN, MIDDLE)) != (b in (MIDDLE, END, END_CLITIC)) for a, b in steps):
             return -np.inf
-        return scores[range(size), labels].sum() + sum(segmenter._into[b][a] for a, b in pairwise(labels))
+        return scores[range(size), labels].sum() + sum(
+            segmenter._transitions_into[b][a] for a, b in pairwise(labels)
+        )
 
     assert segmenter._best_labels(scores.tolist()) == list(max(product(LABELS, repeat=size), key=total))
 
