@@ -1,4 +1,4 @@
-# What the recipes share. Sourced by each run.sh.
+# What the recipes share. Each run.sh sources this file, and defines usage.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # glibc would hand each step's memory back to the system, and fault it in again.
@@ -9,40 +9,69 @@ die() {
   exit 2
 }
 
-# read_options ARGUMENT...: each "--an-option VALUE" that the recipe's usage lists sets the caller's "an_option", or is
-# added to it if that is an array. "more" gets what follows "--".
-read_options() {
-  local variable
-  while (($#)) && [[ $1 != -- ]]; do
-    [[ $# -gt 1 && $1 =~ ^--[a-z-]+$ && $(usage 0) == *$'\n'"  $1 "* ]] || usage 2 >&2
-    variable=${1#--} variable=${variable//-/_}
-    if [[ $(declare -p "$variable") == 'declare -a'* ]]; then
-      eval "$variable"'+=("$2")'
-    else
-      printf -v "$variable" %s "$2"
-    fi
-    shift 2
+show_help() {
+  usage
+  exit 0
+}
+
+bad_usage() {
+  usage >&2
+  exit 2
+}
+
+is_positive() {
+  [[ $1 =~ ^[1-9][0-9]*$ ]]
+}
+
+# existing FILE: prints the name of FILE.gz if only that exists, and otherwise FILE.
+existing() {
+  if [[ ! -e $1 && -e $1.gz ]]; then
+    echo "$1.gz"
+  else
+    echo "$1"
+  fi
+}
+
+# count_lines FILE...: prints how many lines the files have together.
+count_lines() {
+  local file lines total=0
+  for file in "$@"; do
+    file=$(existing "$file")
+    [[ -f $file ]] || die "$file: no such file"
+    # Unlike wc, grep counts a last line that has no line break. It fails on an empty file.
+    lines=$(gzip -cdf -- "$file" | grep -ac '' || true)
+    total=$((total + lines))
   done
-  more=("${@:2}")
+  echo $total
 }
 
-# fetch_qe EDITION PAIR: MLQE-PE's post-edits, into runs/data/EDITION-qe/PAIR.
+# fetch_qe EDITION PAIR: fetches MLQE-PE's post-edits into runs/data/EDITION-qe/PAIR.
 fetch_qe() {
-  [[ -d runs/data/$1-qe/$2 ]] || "$root/preprocess/fetch-mlqe-pe.sh" "$1" "$2" "runs/data/$1-qe/$2"
+  local edition=$1 pair=$2
+  local folder=runs/data/$edition-qe/$pair
+  [[ -d $folder ]] || "$root/preprocess/fetch-mlqe-pe.sh" "$edition" "$pair" "$folder"
 }
 
-# Unless the user named a folder, sets the caller's "qe" to WMT20's.
+# Fetches the English-Chinese parallel corpora into runs/data/en-zh.
+fetch_en_zh() {
+  [[ -d runs/data/en-zh ]] || "$root/preprocess/fetch-en-zh.sh" runs/data/en-zh
+}
+
+# Sets $qe to WMT20's data for $langs, unless the user named a folder.
 default_qe() {
-  [[ -z $qe ]] || return 0
-  fetch_qe wmt20 "$langs"
-  qe=runs/data/wmt20-qe/$langs
+  if [[ -z $qe ]]; then
+    fetch_qe wmt20 "$langs"
+    qe=runs/data/wmt20-qe/$langs
+  fi
 }
 
-# Cleans the caller's "parallel" and "valid", or else the en-zh corpora, into $out/clean.
+# Cleans $parallel and $valid, or else the English-Chinese corpora, into $out/clean.
 clean_parallel() {
-  [[ ! -d $out/clean ]] || return 0
+  if [[ -d $out/clean ]]; then
+    return
+  fi
   if ((${#parallel[@]} == 0)) && [[ $langs == en-zh || $langs == zh-en ]]; then
-    [[ -d runs/data/en-zh ]] || "$root/preprocess/fetch-en-zh.sh" runs/data/en-zh
+    fetch_en_zh
     parallel=(runs/data/en-zh/{captions,dialogue,python-docs}/train)
     valid=${valid:-runs/data/en-zh/captions/dev}
   fi
@@ -52,87 +81,81 @@ clean_parallel() {
   fairseq-qe clean -l "$langs" --train "${parallel[@]}" --valid "$valid" --out "$out/clean"
 }
 
-# prepare_predictor OPTION...: $out/data-bin, with a vocabulary that covers the QE data.
+# prepare_predictor OPTION...: makes $out/data-bin, with a vocabulary that covers the QE data.
 prepare_predictor() {
-  [[ ! -d $out/data-bin ]] || return 0
-  clean_parallel
-  fairseq-qe prepare -l "$langs" --train "$out/clean/train" --valid "$out/clean/valid" --qe-train "$qe/train" "$@" \
-    --out "$out/data-bin"
-}
-
-# start COMMAND...: runs it, beside others if $JOBS allows more than one at a time. finish waits for all.
-started=()
-start() {
-  if ((${JOBS:-1} < 2)); then
-    "$@"
+  if [[ -d $out/data-bin ]]; then
     return
   fi
-  trap 'kill 0' INT
-  ((${#started[@]} < JOBS)) || { wait "${started[0]}"; started=("${started[@]:1}"); }
-  "$@" &
-  started+=($!)
+  clean_parallel
+  fairseq-qe prepare -l "$langs" --train "$out/clean/train" --valid "$out/clean/valid" \
+    --qe-train "$qe/train" "$@" --out "$out/data-bin"
 }
 
-finish() {
-  while ((${#started[@]})); do
-    wait "${started[0]}"
-    started=("${started[@]:1}")
-  done
-}
-
-# train FOLDER ARGUMENT...: fairseq would take one more step in a run that has finished, so each leaves a mark.
+# train FOLDER ARGUMENT...: runs fairseq-train, and saves into FOLDER.
+# fairseq would take one more step in a run that has finished, so such a run leaves a file named "done".
 train() {
   local folder=$1
   shift
-  [[ -e $folder/done ]] && return
-  local keep=--no-epoch-checkpoints
-  [[ $* != *--keep-last-epochs* ]] || keep=
-  fairseq-train --user-dir "$root/fairseq_qe" --clip-norm 1 --num-workers 0 $keep \
-    --keep-interval-updates 1 --log-format simple --log-interval 50 "$@" --save-dir "$folder"
+  if [[ -e $folder/done ]]; then
+    return
+  fi
+  local checkpoints=(--keep-interval-updates 1)
+  if [[ $* != *--keep-last-epochs* ]]; then
+    checkpoints+=(--no-epoch-checkpoints)
+  fi
+  fairseq-train --user-dir "$root/fairseq_qe" --clip-norm 1 --num-workers 0 "${checkpoints[@]}" \
+    --log-format simple --log-interval 50 "$@" --save-dir "$folder"
   touch "$folder/done"
+}
+
+# has_scores FOLDER: whether its validation set has sentence scores, and not only tags.
+has_scores() {
+  local file
+  for file in "$1"/{dev,valid}.{hter,da}; do
+    if [[ -e $(existing "$file") ]]; then
+      return 0
+    fi
+  done
+  return 1
 }
 
 # train_qe FOLDER DATA PAIRS OPTION...: keeps the best checkpoint by Pearson, or by MCC if dev has only tags.
 train_qe() {
-  local folder=$1 data=$2 pairs=$3 metric=mcc file
+  local folder=$1 data=$2 pairs=$3
   shift 3
-  for file in "$data"/{,"${pairs%%,*}"/}{dev,valid}.{hter,da}{,.gz}; do
-    [[ -e $file ]] && metric=pearson
-  done
+  local first_pair=${pairs%%,*} metric=mcc
+  if has_scores "$data" || has_scores "$data/$first_pair"; then
+    metric=pearson
+  fi
   train "$folder" "$data" --task quality_estimation --langs "$pairs" \
     --best-checkpoint-metric $metric --maximize-best-checkpoint-metric "$@"
 }
 
-# schedule EPOCHS LINES BATCH: options for a rate that warms up, and falls to zero at the last update.
-schedule() {
-  local updates=$((($2 + $3 - 1) / $3 * $1))
-  echo "--batch-size $3 --lr-scheduler polynomial_decay --warmup-updates $((updates * 7 / 100))" \
+# schedule_updates UPDATES BATCH: prints options for a rate that warms up, and falls to zero at the last update.
+schedule_updates() {
+  local updates=$1 batch=$2
+  echo "--batch-size $batch --lr-scheduler polynomial_decay --warmup-updates $((updates * 7 / 100))" \
     "--total-num-update $updates --max-update $updates"
 }
 
-# existing FILE: its name, or that of its .gz.
-existing() {
-  if [[ -e $1 || ! -e $1.gz ]]; then echo "$1"; else echo "$1.gz"; fi
+# schedule_epochs EPOCHS LINES BATCH: the same, for so many passes over so many lines.
+schedule_epochs() {
+  local epochs=$1 lines=$2 batch=$3
+  local updates_per_epoch=$(((lines + batch - 1) / batch))
+  schedule_updates $((epochs * updates_per_epoch)) "$batch"
 }
 
-# count_lines FILE...
-count_lines() {
-  local file total=0
-  for file in "$@"; do
-    file=$(existing "$file")
-    [[ -f $file ]] || die "$file: no such file"
-    total=$((total + $(gzip -cdf -- "$file" | grep -ac '' || true)))
-  done
-  echo $total
-}
-
-# score_split PAIR PREFIX OUT OPTION...
+# score_split PAIR PREFIX OUTPUT OPTION...: scores PREFIX.src and PREFIX.mt.
 score_split() {
-  fairseq-qe score -l "$1" --tokenized --src "$(existing "$2.src")" --mt "$(existing "$2.mt")" --out "$3" "${@:4}"
+  local pair=$1 prefix=$2 output=$3
+  shift 3
+  fairseq-qe score -l "$pair" --tokenized --src "$(existing "$prefix.src")" --mt "$(existing "$prefix.mt")" \
+    --out "$output" "$@"
 }
 
-# judge FOLDER PAIR PREFIX NAME: scores a split with the best checkpoint into FOLDER/NAME.jsonl, and evaluates it.
-judge() {
-  score_split "$2" "$3" "$1/$4.jsonl" --model "$1/checkpoint_best.pt"
-  fairseq-qe evaluate --pred "$1/$4.jsonl" --gold "$3"
+# score_and_evaluate MODEL PAIR PREFIX OUTPUT: scores a split into OUTPUT, and prints its metrics.
+score_and_evaluate() {
+  local model=$1 pair=$2 prefix=$3 output=$4
+  score_split "$pair" "$prefix" "$output" --model "$model"
+  fairseq-qe evaluate --pred "$output" --gold "$prefix"
 }

@@ -25,11 +25,53 @@ usage: run.sh small|paper [OPTION...] [-- more options for the QE model's fairse
   --name NAME           this QE model's folder, to train several on the same encoders and pseudo data (MODE)
   --split NAME          the split to score at the end (dev)
 END
-  exit "$1"
 }
 
+read_options() {
+  size=${1-} langs=en-zh qe='' parallel=() valid='' layers='' pseudo=imitate pseudo_generator=''
+  src_encoder='' mt_encoder='' src_generator='' mt_generator='' out='' name='' split=dev
+  case $size in
+    small) pretrain=2000 epochs=2 precision=--cpu-bf16 rate=1e-4 ;;
+    paper) pretrain=100000 epochs=4 precision=--amp rate=5e-5 ;;
+    -h | --help) show_help ;;
+    *) bad_usage ;;
+  esac
+  shift
+  while (($#)); do
+    case $1 in
+      --langs) langs=${2-} ;;
+      --qe) qe=${2-} ;;
+      --parallel) parallel+=("${2-}") ;;
+      --valid) valid=${2-} ;;
+      --src-encoder) src_encoder=${2-} ;;
+      --mt-encoder) mt_encoder=${2-} ;;
+      --src-generator) src_generator=${2-} ;;
+      --mt-generator) mt_generator=${2-} ;;
+      --layers) layers=${2-} ;;
+      --pretrain) pretrain=${2-} ;;
+      --pseudo) pseudo=${2-} ;;
+      --pseudo-generator) pseudo_generator=${2-} ;;
+      --epochs) epochs=${2-} ;;
+      --out) out=${2-} ;;
+      --name) name=${2-} ;;
+      --split) split=${2-} ;;
+      --) shift; break ;;
+      *) bad_usage ;;
+    esac
+    shift 2 || bad_usage
+  done
+  training_options=("$@")
+  [[ $pseudo =~ ^(imitate|argmax|none)$ ]] || bad_usage
+  is_positive "$epochs" || bad_usage
+  [[ $pretrain == 0 ]] || is_positive "$pretrain" || bad_usage
+  [[ $layers =~ ^[0-9]*$ ]] || bad_usage
+  out=${out:-runs/electra/$langs-$size}
+  name=${name:-$pseudo}
+}
+
+# public_electra LANGUAGE: prints the name of its discriminator.
 public_electra() {
-  case $1-$2 in
+  case $1-$size in
     en-small) echo google/electra-small-discriminator ;;
     en-paper) echo google/electra-base-discriminator ;;
     zh-small) echo hfl/chinese-electra-180g-small-discriminator ;;
@@ -38,68 +80,75 @@ public_electra() {
   esac
 }
 
-main() {
-  local size=${1:-} langs=en-zh qe='' valid='' parallel=() layers=''
-  local src_encoder='' mt_encoder='' src_generator='' mt_generator=''
-  local pretrain=2000 pseudo=imitate pseudo_generator='' epochs=2 out='' name='' split=dev
-  local precision=--cpu-bf16 rate=1e-4
-  case $size in
-    small) ;;
-    paper) pretrain=100000 epochs=4 precision=--amp rate=5e-5 ;;
-    -h | --help) usage 0 ;;
-    *) usage 2 >&2 ;;
-  esac
-  shift
-  read_options "$@"
-  set -- "${more[@]}"
-  [[ $pseudo =~ ^(imitate|argmax|none)$ && $epochs,$pretrain,$layers =~ ^[1-9][0-9]*,(0|[1-9][0-9]*),[0-9]*$ ]] ||
-    usage 2 >&2
-  out=${out:-runs/electra/$langs-$size} name=${name:-$pseudo}
-  default_qe
-
-  local languages=("${langs%-*}" "${langs##*-}") side language
-  local encoders=("$src_encoder" "$mt_encoder") generators=("$src_generator" "$mt_generator")
-  for side in 0 1; do
-    language=${languages[side]}
-    encoders[side]=${encoders[side]:-$(public_electra "$language" "$size")}
-    generators[side]=${generators[side]:-${encoders[side]/%discriminator/generator}}
-    ((pretrain)) || continue
-    if ((${#parallel[@]} == 0)); then # The sides of a user's text need not match, so it is read as given.
-      clean_parallel
-      parallel=("$out/clean/train") valid=$out/clean/valid
-    fi
-    [[ -n $valid ]] || die "give text to validate on with --valid"
-    train "$out/electra-$language" . --task electra_pretraining --arch electra --lang "$language" \
-      --train-subset "$(IFS=, && echo "${parallel[*]}")" --valid-subset "$valid" \
-      --discriminator "${encoders[side]}" --generator "${generators[side]}" \
-      ${layers:+--encoder-layers $layers --generator-layers $layers} $precision --lr 2e-4 --adam-eps 1e-6 \
-      --weight-decay 0.01 $(schedule "$pretrain" 32 32) --save-interval-updates 1000 ${PRETRAINING_OPTIONS:-}
-    encoders[side]=$out/electra-$language/checkpoint_last.pt generators[side]=${encoders[side]}
-  done
-
-  local lines options=(--arch qe_electra $precision --lr $rate --weight-decay 0.01)
-  local start=(--src-encoder "${encoders[0]}" --mt-encoder "${encoders[1]}" ${layers:+--encoder-layers $layers})
-  lines=$(count_lines "$qe/train.src")
-  if [[ $pseudo == none ]]; then
-    train_qe "$out/$name" "$qe" "$langs" "${options[@]}" "${start[@]}" $(schedule "$epochs" "$lines" 16) "$@"
-  else
-    local made set from
-    mkdir -p "$out/pseudo-$pseudo"
-    made=$(cd "$out/pseudo-$pseudo" && pwd)
-    for set in pe mt; do
-      from=(--pe "$(existing "$qe/train.pe")")
-      [[ $set == pe ]] || from+=(--mt "$(existing "$qe/train.mt")")
-      [[ -e $made/from-$set.tags ]] || fairseq-qe pseudo -l "$langs" --tokenized --mode "$pseudo" \
-        --src "$(existing "$qe/train.src")" "${from[@]}" --like "$qe/train" \
-        --generator "${pseudo_generator:-${generators[1]}}" --out "$made/from-$set"
-    done
-    # First the set from post-edits. Then the set from MT and the real data, which are of one size.
-    train_qe "$out/$name-stage1" "$qe" "$langs" "${options[@]}" "${start[@]}" \
-      --train-subset "$made/from-pe" $(schedule 1 "$lines" 16) "$@"
-    train_qe "$out/$name" "$qe" "$langs" "${options[@]}" --finetune-from-model "$out/$name-stage1/checkpoint_last.pt" \
-      --train-subset "train,$made/from-mt" $(schedule "$epochs" "$lines" 16) "$@"
+# continue_pretraining LANGUAGE DISCRIMINATOR GENERATOR
+continue_pretraining() {
+  local language=$1 discriminator=$2 generator=$3 subsets
+  # The two sides of a user's text need not match, so only the default corpora are cleaned.
+  if ((${#parallel[@]} == 0)); then
+    clean_parallel
+    parallel=("$out/clean/train")
+    valid=$out/clean/valid
   fi
-  judge "$out/$name" "$langs" "$qe/$split" "$split"
+  [[ -n $valid ]] || die "give text to validate on with --valid"
+  subsets=$(IFS=, && echo "${parallel[*]}")
+  train "$out/electra-$language" . --task electra_pretraining --arch electra --lang "$language" \
+    --train-subset "$subsets" --valid-subset "$valid" --discriminator "$discriminator" --generator "$generator" \
+    ${layers:+--encoder-layers $layers --generator-layers $layers} $precision --lr 2e-4 --adam-eps 1e-6 \
+    --weight-decay 0.01 $(schedule_updates "$pretrain" 32) --save-interval-updates 1000 ${PRETRAINING_OPTIONS:-}
 }
 
-main "$@"
+# make_pseudo_set PREFIX OPTION...
+make_pseudo_set() {
+  local prefix=$1
+  shift
+  if [[ ! -e $prefix.tags ]]; then
+    fairseq-qe pseudo -l "$langs" --tokenized --mode "$pseudo" --src "$(existing "$qe/train.src")" \
+      --pe "$(existing "$qe/train.pe")" "$@" --like "$qe/train" \
+      --generator "${pseudo_generator:-$mt_generator}" --out "$prefix"
+  fi
+}
+
+# train_stage FOLDER EPOCHS OPTION...
+train_stage() {
+  local folder=$1 passes=$2
+  shift 2
+  train_qe "$folder" "$qe" "$langs" --arch qe_electra $precision --lr $rate --weight-decay 0.01 "$@" \
+    $(schedule_epochs "$passes" "$lines" 16) "${training_options[@]}"
+}
+
+main() {
+  local src=${langs%-*} tgt=${langs##*-}
+  default_qe
+  src_encoder=${src_encoder:-$(public_electra "$src")}
+  mt_encoder=${mt_encoder:-$(public_electra "$tgt")}
+  src_generator=${src_generator:-${src_encoder/%discriminator/generator}}
+  mt_generator=${mt_generator:-${mt_encoder/%discriminator/generator}}
+
+  if ((pretrain > 0)); then
+    continue_pretraining "$src" "$src_encoder" "$src_generator"
+    continue_pretraining "$tgt" "$mt_encoder" "$mt_generator"
+    src_encoder=$out/electra-$src/checkpoint_last.pt
+    mt_encoder=$out/electra-$tgt/checkpoint_last.pt
+    mt_generator=$mt_encoder # The checkpoint holds both networks.
+  fi
+
+  local encoders=(--src-encoder "$src_encoder" --mt-encoder "$mt_encoder" ${layers:+--encoder-layers $layers})
+  lines=$(count_lines "$qe/train.src")
+  if [[ $pseudo == none ]]; then
+    train_stage "$out/$name" "$epochs" "${encoders[@]}"
+  else
+    local made
+    mkdir -p "$out/pseudo-$pseudo"
+    made=$(cd "$out/pseudo-$pseudo" && pwd)
+    make_pseudo_set "$made/from-pe"
+    make_pseudo_set "$made/from-mt" --mt "$(existing "$qe/train.mt")"
+    # First the set from post-edits. Then the set from MT and the real data, which are of one size.
+    train_stage "$out/$name-stage1" 1 "${encoders[@]}" --train-subset "$made/from-pe"
+    train_stage "$out/$name" "$epochs" --finetune-from-model "$out/$name-stage1/checkpoint_last.pt" \
+      --train-subset "train,$made/from-mt"
+  fi
+  score_and_evaluate "$out/$name/checkpoint_best.pt" "$langs" "$qe/$split" "$out/$name/$split.jsonl"
+}
+
+read_options "$@"
+main

@@ -14,7 +14,6 @@ usage: run.sh small|base [OPTION...] [-- more options for fairseq-train]
   --updates N       of 16 lines each (4000)
   --out FOLDER      where everything goes (runs/multilingual/SIZE)
 END
-  exit "$1"
 }
 
 # The languages of XLM-R, from which the small encoder is distilled.
@@ -22,64 +21,98 @@ known=af,am,ar,as,az,be,bg,bn,br,bs,ca,cs,cy,da,de,el,en,eo,es,et,eu,fa,fi,fr,fy
 known+=,ja,jv,ka,kk,km,kn,ko,ku,ky,la,lo,lt,lv,mg,mk,ml,mn,mr,ms,my,nb,ne,nl,no,om,or,pa,pl,ps,pt,ro,ru,sa,sd,si,sk,sl
 known+=,so,sq,sr,su,sv,sw,ta,te,th,tl,tr,ug,uk,ur,uz,vi,xh,yi,zh
 
-# slice PREFIX FIRST LAST OUT: these lines' sources and post-edits.
+read_options() {
+  size=${1-} langs=en-de,en-zh,et-en,ne-en,ro-en,ru-en,si-en qe='' extra=200 updates=4000 out=''
+  generator=FacebookAI/xlm-roberta-base
+  case $size in
+    small) encoder=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --lr 1.5e-3) ;;
+    base) encoder=(--encoder FacebookAI/xlm-roberta-base --lr 1e-3) ;;
+    -h | --help) show_help ;;
+    *) bad_usage ;;
+  esac
+  shift
+  while (($#)); do
+    case $1 in
+      --langs) langs=${2-} ;;
+      --qe) qe=${2-} ;;
+      --extra) extra=${2-} ;;
+      --generator) generator=${2-} ;;
+      --updates) updates=${2-} ;;
+      --out) out=${2-} ;;
+      --) shift; break ;;
+      *) bad_usage ;;
+    esac
+    shift 2 || bad_usage
+  done
+  training_options=("$@")
+  is_positive "$extra" || bad_usage
+  is_positive "$updates" || bad_usage
+  out=${out:-runs/multilingual/$size}
+  IFS=, read -ra pairs <<<"$langs"
+}
+
+# slice FROM FIRST LAST TO: copies these lines of FROM.src and FROM.pe to TO.src and TO.pe.
 slice() {
-  local side
+  local from=$1 first=$2 last=$3 to=$4 side
   for side in src pe; do
-    gzip -cdf -- "$(existing "$1.$side")" | sed -n "$2,$3p" >"$4.$side"
+    gzip -cdf -- "$(existing "$from.$side")" | sed -n "$first,${last}p" >"$to.$side"
   done
 }
 
-# add_pair PAIR: its real sets, and three made from its post-edits.
+# add_pair PAIR: copies its real sets into $out/data/PAIR, and makes three more from its post-edits.
 add_pair() {
-  local real=$qe/$1/train own=$out/data/$1
-  [[ ! -e $own/done ]] || return 0
-  mkdir -p "$own"
-  cp "$qe/$1"/{train,dev}.* "$own"
-  slice "$real" 1 "$extra" "$own/right"
-  cp "$own/right.pe" "$own/right.mt"
-  fairseq-qe label --mt "$own/right.mt" --pe "$own/right.pe" --out "$own/right"
-  local make=(fairseq-qe pseudo -l "$1" --tokenized --like "$real" --generator "$generator" --gross 1)
-  make+=(--src "$own/lines.src" --pe "$own/lines.pe")
-  slice "$real" $((extra + 1)) $((2 * extra)) "$own/lines"
-  "${make[@]}" --gross-kinds number name --out "$own/changed"
-  slice "$real" $((2 * extra + 1)) $((4 * extra)) "$own/lines"
-  rm -f "$own/gross.da"
-  "${make[@]}" --gross-kinds copy unrelated cut loop --out "$own/gross"
-  # Nobody has assessed these lines. They are given the z-score of a very bad translation.
-  [[ ! -e $(existing "$real.da") ]] || sed 's/.*/-2.5/' "$own/gross.hter" >"$own/gross.da"
-  touch "$own/done"
+  local pair=$1
+  local real=$qe/$pair/train folder=$out/data/$pair
+  if [[ -e $folder/done ]]; then
+    return
+  fi
+  mkdir -p "$folder"
+  cp "$qe/$pair"/{train,dev}.* "$folder"
+
+  slice "$real" 1 "$extra" "$folder/right"
+  cp "$folder/right.pe" "$folder/right.mt"
+  fairseq-qe label --mt "$folder/right.mt" --pe "$folder/right.pe" --out "$folder/right"
+
+  local options=(
+    -l "$pair" --tokenized --like "$real" --generator "$generator" --gross 1
+    --src "$folder/lines.src" --pe "$folder/lines.pe"
+  )
+  slice "$real" $((extra + 1)) $((2 * extra)) "$folder/lines"
+  fairseq-qe pseudo "${options[@]}" --gross-kinds number name --out "$folder/changed"
+
+  slice "$real" $((2 * extra + 1)) $((4 * extra)) "$folder/lines"
+  rm -f "$folder/gross.da"
+  fairseq-qe pseudo "${options[@]}" --gross-kinds copy unrelated cut loop --out "$folder/gross"
+  if [[ -e $(existing "$real.da") ]]; then
+    # Nobody has assessed these lines. They are given the z-score of a very bad translation.
+    sed 's/.*/-2.5/' "$folder/gross.hter" >"$folder/gross.da"
+  fi
+  touch "$folder/done"
 }
 
 main() {
-  local size=${1:-} langs=en-de,en-zh,et-en,ne-en,ro-en,ru-en,si-en qe='' extra=200 updates=4000 out='' model
-  local generator=FacebookAI/xlm-roberta-base
-  case $size in
-    small) model=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --lr 1.5e-3) ;;
-    base) model=(--encoder FacebookAI/xlm-roberta-base --lr 1e-3) ;;
-    -h | --help) usage 0 ;;
-    *) usage 2 >&2 ;;
-  esac
-  read_options "${@:2}"
-  [[ $extra,$updates =~ ^[1-9][0-9]*,[1-9][0-9]*$ ]] || usage 2 >&2
-  out=${out:-runs/multilingual/$size}
-
   local pair
-  for pair in ${langs//,/ }; do
-    [[ -n $qe ]] || fetch_qe wmt21 "$pair"
-    qe=${qe:-runs/data/wmt21-qe} start add_pair "$pair"
+  if [[ -z $qe ]]; then
+    qe=runs/data/wmt21-qe
+    for pair in "${pairs[@]}"; do
+      fetch_qe wmt21 "$pair"
+    done
+  fi
+  for pair in "${pairs[@]}"; do
+    add_pair "$pair"
   done
-  finish
+
   train_qe "$out" "$out/data" "$langs" --arch qe_cross_encoder --train-subset train,right,changed,gross \
-    --other-languages $known --adapter-rank 16 --head-lr 1e-3 --freeze-layers 3 --da-weight 0.2 --gross-da -1 \
-    --cpu-int8 --save-interval-updates 1200 \
-    "${model[@]}" $(schedule 1 $((16 * updates)) 16) "${more[@]}"
+    --mix-layers --score-from-tags --word-priors --other-languages $known --adapter-rank 16 --head-lr 1e-3 \
+    --freeze-layers 3 --da-weight 0.2 --gross-da -1 --cpu-int8 --save-interval-updates 1200 \
+    "${encoder[@]}" $(schedule_updates "$updates" 16) "${training_options[@]}"
   fairseq-qe export --model "$out/checkpoint_best.pt" --out "$out/model.safetensors"
-  for pair in ${langs//,/ }; do
+
+  for pair in "${pairs[@]}"; do
     echo "$pair"
-    score_split "$pair" "$out/data/$pair/dev" "$out/dev.$pair.jsonl" --model "$out/model.safetensors"
-    fairseq-qe evaluate --pred "$out/dev.$pair.jsonl" --gold "$out/data/$pair/dev"
+    score_and_evaluate "$out/model.safetensors" "$pair" "$out/data/$pair/dev" "$out/dev.$pair.jsonl"
   done
 }
 
-main "$@"
+read_options "$@"
+main

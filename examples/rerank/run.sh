@@ -16,10 +16,46 @@ usage: run.sh small|base [OPTION...] [-- more options for the reranker's fairseq
   --name NAME         this reranker's folder, to train several on the same n-best lists (SIZE)
   --split NAME        the split to rerank at the end: dev or test (dev)
 END
-  exit "$1"
 }
 
-# The held-out lines are spread evenly over the training set.
+read_options() {
+  size=${1-} langs=en-zh data='' held_out=5000 penalties='0.6 1 1.4 1.8 2.2 3' error=chrf out='' name='' split=dev
+  case $size in
+    small) encoder=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --lr 2e-4) ;;
+    base) encoder=(--encoder FacebookAI/xlm-roberta-base --lr 1e-4) ;;
+    -h | --help) show_help ;;
+    *) bad_usage ;;
+  esac
+  shift
+  while (($#)); do
+    case $1 in
+      --langs) langs=${2-} ;;
+      --data) data=${2-} ;;
+      --held-out) held_out=${2-} ;;
+      --penalties) penalties=${2-} ;;
+      --error) error=${2-} ;;
+      --out) out=${2-} ;;
+      --name) name=${2-} ;;
+      --split) split=${2-} ;;
+      --) shift; break ;;
+      *) bad_usage ;;
+    esac
+    shift 2 || bad_usage
+  done
+  training_options=("$@")
+  if ! is_positive "$held_out" || ((held_out < 10)); then
+    bad_usage
+  fi
+  [[ $split == dev || $split == test ]] || bad_usage
+  out=${out:-runs/rerank/$langs}
+  src=${langs%-*}
+  tgt=${langs##*-}
+  translation_model=$out/translation/checkpoint_best.pt
+  reranker=$out/${name:-$size}
+}
+
+# Divides the clean training pairs into $out/text/train, rank and tune.
+# The held-out pairs are spread evenly over the corpus, and every fifth of them is for tuning.
 hold_out() {
   local lang total
   total=$(count_lines "$out/clean/train.$src")
@@ -28,121 +64,142 @@ hold_out() {
   for lang in "$src" "$tgt"; do
     (
       cd "$out/text"
-      awk -v held="$held_out" -v total="$total" -v lang="$lang" '{
-        n = int(NR * held / total)
-        print > ((n == int((NR - 1) * held / total) ? "train" : n % 5 ? "rank" : "tune") "." lang)
+      awk -v held_out="$held_out" -v total="$total" -v lang="$lang" '{
+        set = "train"
+        if (int(NR * held_out / total) > taken) {
+          taken++
+          set = taken % 5 == 0 ? "tune" : "rank"
+        }
+        print > (set "." lang)
       }'
     ) <"$out/clean/train.$lang"
   done
 }
 
-# decode LOG CHECKPOINT SUBSET OPTION...
-decode() {
-  [[ -e $1 ]] && return
-  fairseq-generate "$out/data-bin" --user-dir "$root/fairseq_qe" --path "$2" --gen-subset "${3/dev/valid}" \
-    --beam 10 --max-len-a 2 --max-len-b 10 --max-tokens 4000 --num-workers 0 --post-process sentencepiece \
-    "${@:4}" >"$1.part"
-  mv "$1.part" "$1"
-}
-
-# translations LOG: its lines in the order of the input.
-translations() {
-  grep -a '^D-' "$1" | sort -t - -k 2,2n | cut -f 3-
-}
-
-bleu() {
-  translations "$1" | sacrebleu "$(existing "$data/$2.$tgt")" -l "$langs" --force -b -w 2
-}
-
-main() {
-  local size=${1:-} langs=en-zh data='' held_out=5000 penalties='0.6 1 1.4 1.8 2.2 3' out='' name='' split=dev model
-  local error=chrf
-  case $size in
-    small) model=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --lr 2e-4) ;;
-    base) model=(--encoder FacebookAI/xlm-roberta-base --lr 1e-4) ;;
-    -h | --help) usage 0 ;;
-    *) usage 2 >&2 ;;
-  esac
-  shift
-  read_options "$@"
-  set -- "${more[@]}"
-  [[ $held_out =~ ^[1-9][0-9]+$ && $split =~ ^(dev|test)$ ]] || usage 2 >&2
-  out=${out:-runs/rerank/$langs}
-  local src=${langs%-*} tgt=${langs##*-} reranker=$out/${name:-$size} nmt=$out/translation/checkpoint_best.pt
-  if [[ -z $data ]]; then
-    [[ $langs == en-zh || $langs == zh-en ]] || die "give parallel text for $langs with --data"
-    [[ -d runs/data/en-zh ]] || "$root/preprocess/fetch-en-zh.sh" runs/data/en-zh
-    data=runs/data/en-zh/captions
+prepare_data() {
+  if [[ -d $out/data-bin ]]; then
+    return
   fi
-
-  if [[ ! -d $out/data-bin ]]; then
-    [[ -d $out/clean ]] ||
-      fairseq-qe clean -l "$langs" --train "$data/train" --valid "$data/dev" --test "$data/test" --out "$out/clean"
-    hold_out
-    fairseq-qe prepare -l "$langs" --train "$out/text/train" --valid "$out/clean/valid" --test "$out/clean/test" \
-      --split rank "$out/text/rank" --split tune "$out/text/tune" --subwords sentencepiece \
-      --src-segmenter whitespace --mt-segmenter whitespace --src-merges 3000 --mt-merges 1000 --out "$out/data-bin"
+  if [[ ! -d $out/clean ]]; then
+    fairseq-qe clean -l "$langs" --train "$data/train" --valid "$data/dev" --test "$data/test" --out "$out/clean"
   fi
-  # On so few pairs, a recurrent model does better than a Transformer.
+  hold_out
+  fairseq-qe prepare -l "$langs" --train "$out/text/train" --valid "$out/clean/valid" --test "$out/clean/test" \
+    --split rank "$out/text/rank" --split tune "$out/text/tune" --subwords sentencepiece \
+    --src-segmenter whitespace --mt-segmenter whitespace --src-merges 3000 --mt-merges 1000 --out "$out/data-bin"
+}
+
+# On so few pairs, a recurrent model does better than a Transformer.
+train_translation_model() {
   train "$out/translation" "$out/data-bin" --task translation --arch attention_gru --embed-dim 128 --hidden-dim 192 \
     --readout-dim 128 --dropout 0.25 --criterion label_smoothed_cross_entropy --label-smoothing 0.1 \
     --optimizer qe_adam --adam-betas '(0.9,0.98)' --weight-decay 0.05 --max-tokens 2000 --lr 3e-3 \
     --lr-scheduler reduce_lr_on_plateau --warmup-init-lr 1e-4 --warmup-updates 200 --lr-shrink 0.5 --lr-patience 0 \
     --stop-min-lr 5e-5 --max-epoch 100 --keep-last-epochs 10 ${TRANSLATION_OPTIONS:-}
+}
 
-  # The baseline gets the length penalty that is best on dev.
-  local penalty set checkpoint singles=()
-  mkdir -p "$out/logs"
-  for penalty in $penalties; do
-    start decode "$out/logs/dev.lenpen-$penalty" "$nmt" dev --lenpen "$penalty"
+# decode LOG CHECKPOINT SET OPTION...: writes the output of fairseq-generate to LOG, unless that exists.
+decode() {
+  local log=$1 checkpoint=$2 subset=${3/dev/valid}
+  shift 3
+  if [[ -e $log ]]; then
+    return
+  fi
+  fairseq-generate "$out/data-bin" --user-dir "$root/fairseq_qe" --path "$checkpoint" --gen-subset "$subset" \
+    --beam 10 --max-len-a 2 --max-len-b 10 --max-tokens 4000 --num-workers 0 --post-process sentencepiece \
+    "$@" >"$log.part"
+  mv "$log.part" "$log"
+}
+
+# bleu LOG SET: prints the BLEU of the log's translations, once they are back in the order of the input.
+bleu() {
+  local log=$1 set=$2
+  grep -a '^D-' "$log" | sort -t - -k 2,2n | cut -f 3- |
+    sacrebleu "$(existing "$data/$set.$tgt")" -l "$langs" --force -b -w 2
+}
+
+# Sets $penalty to the length penalty with the best BLEU on dev, so that the baseline is a fair one.
+choose_penalty() {
+  local tried
+  for tried in $penalties; do
+    decode "$out/logs/dev.lenpen-$tried" "$translation_model" dev --lenpen "$tried"
   done
-  finish
-  for penalty in $penalties; do
-    echo "$(bleu "$out/logs/dev.lenpen-$penalty" dev) $penalty"
+  for tried in $penalties; do
+    echo "$(bleu "$out/logs/dev.lenpen-$tried" dev) $tried"
   done | LC_ALL=C sort -srn -k 1,1 >"$out/logs/penalties"
   read -r _ penalty <"$out/logs/penalties"
+}
 
-  for set in rank tune "$split"; do
-    start decode "$out/logs/$set.nbest" "$nmt" "$set" --lenpen "$penalty" --nbest 10
+# Translates the split with each epoch's checkpoint. Sets $checkpoint_logs to their logs, the last epoch first.
+decode_with_each_checkpoint() {
+  local epochs epoch log
+  epochs=$(cd "$out/translation" && printf '%s\n' checkpoint[0-9]*.pt | tr -dc '0-9\n' | sort -rn)
+  checkpoint_logs=()
+  for epoch in $epochs; do
+    log=$out/logs/$split.checkpoint$epoch
+    decode "$log" "$out/translation/checkpoint$epoch.pt" "$split" --lenpen "$penalty"
+    checkpoint_logs+=("$log")
   done
-  for checkpoint in $(cd "$out/translation" && printf '%s\n' checkpoint[0-9]*.pt | sort -n -k 1.11); do
-    singles=("$out/logs/$split.${checkpoint%.pt}" "${singles[@]}")
-    start decode "${singles[0]}" "$out/translation/$checkpoint" "$split" --lenpen "$penalty"
-  done
-  finish
+}
 
-  local tune=(--log "$out/logs/tune.nbest" --src "$out/text/tune.$src" --ref "$out/text/tune.$tgt")
-  local qe=$out/qe-$error
+train_and_tune_reranker() {
+  local qe=$out/qe-$error sources
+  local rank_set=(--log "$out/logs/rank.nbest" --src "$out/text/rank.$src" --ref "$out/text/rank.$tgt")
+  local tune_set=(--log "$out/logs/tune.nbest" --src "$out/text/tune.$src" --ref "$out/text/tune.$tgt")
   mkdir -p "$qe"
-  [[ -e $qe/train.tags ]] || fairseq-qe nbest -l "$langs" --error "$error" --log "$out/logs/rank.nbest" \
-    --src "$out/text/rank.$src" --ref "$out/text/rank.$tgt" --out "$qe/train"
-  [[ -e $qe/dev.tags ]] || fairseq-qe nbest -l "$langs" --error "$error" "${tune[@]}" --copies 0 --out "$qe/dev"
+  [[ -e $qe/train.tags ]] || fairseq-qe nbest -l "$langs" --error "$error" "${rank_set[@]}" --out "$qe/train"
+  [[ -e $qe/dev.tags ]] || fairseq-qe nbest -l "$langs" --error "$error" "${tune_set[@]}" --copies 0 --out "$qe/dev"
+
+  sources=$(count_lines "$out/text/rank.$src")
   train_qe "$reranker" "$qe" "$langs" --arch qe_cross_encoder --group-by-source --rank-weight 0.2 --hter-weight 4 \
     --cpu-bf16 --weight-decay 0.01 --best-checkpoint-metric group_pearson --validate-interval 2 --save-interval 2 \
-    "${model[@]}" $(schedule 4 "$(count_lines "$out/text/rank.$src")" 16) "$@"
+    "${encoder[@]}" $(schedule_epochs 4 "$sources" 16) "${training_options[@]}"
 
-  local best=$reranker/checkpoint_best.pt source reference
-  start fairseq-qe tune --model "$best" "${tune[@]}" --out "$reranker/mix.json"
-  start fairseq-qe tune --model "$best" "${tune[@]}" --features model_score length --out "$reranker/length.json"
-  finish
-  source=$(existing "$data/$split.$src") reference=$(existing "$data/$split.$tgt")
-  start report length-only "$reranker/length.json" "$out/logs/$split.nbest"
-  start report checkpoints "$best" "${singles[@]}"
-  start report qe-only "$best" "$out/logs/$split.nbest"
-  start report mix "$reranker/mix.json" "$out/logs/$split.nbest"
+  fairseq-qe tune --model "$reranker/checkpoint_best.pt" "${tune_set[@]}" --out "$reranker/mix.json"
+  fairseq-qe tune --model "$reranker/checkpoint_best.pt" "${tune_set[@]}" --features model_score length \
+    --out "$reranker/length.json"
+}
+
+# rerank_split NAME MODEL LOG...: reranks the logs, and keeps BLEU and chrF in $reranker/SPLIT.NAME.report.
+rerank_split() {
+  local prefix=$reranker/$split.$1 model=$2
+  shift 2
+  if ! fairseq-qe rerank --model "$model" --log "$@" --src "$(existing "$data/$split.$src")" \
+    --ref "$(existing "$data/$split.$tgt")" --out "$prefix.$tgt" --qe-out "$prefix.jsonl" 2>"$prefix.report"; then
+    cat "$prefix.report" >&2
+    exit 1
+  fi
+}
+
+main() {
+  if [[ -z $data ]]; then
+    [[ $langs == en-zh || $langs == zh-en ]] || die "give parallel text for $langs with --data"
+    fetch_en_zh
+    data=runs/data/en-zh/captions
+  fi
+  prepare_data
+  train_translation_model
+
+  local set
+  mkdir -p "$out/logs"
+  choose_penalty
+  for set in rank tune "$split"; do
+    decode "$out/logs/$set.nbest" "$translation_model" "$set" --lenpen "$penalty" --nbest 10
+  done
+  decode_with_each_checkpoint
+  train_and_tune_reranker
+
+  rerank_split length-only "$reranker/length.json" "$out/logs/$split.nbest"
+  rerank_split checkpoints "$reranker/checkpoint_best.pt" "${checkpoint_logs[@]}"
+  rerank_split qe-only "$reranker/checkpoint_best.pt" "$out/logs/$split.nbest"
+  rerank_split mix "$reranker/mix.json" "$out/logs/$split.nbest"
   rm -f "$reranker/$split.hook"
-  start decode "$reranker/$split.hook" "$nmt" "$split" --lenpen "$penalty" --task translation_qe_rerank \
-    --qe-model "$reranker/mix.json" --qe-source "$source"
-  finish
+  decode "$reranker/$split.hook" "$translation_model" "$split" --lenpen "$penalty" --task translation_qe_rerank \
+    --qe-model "$reranker/mix.json" --qe-source "$(existing "$data/$split.$src")"
+
   tail -n 3 "$reranker/$split".{length-only,checkpoints,qe-only,mix}.report
   echo "BLEU of fairseq-generate with the mix: $(bleu "$reranker/$split.hook" "$split")"
 }
 
-# report NAME MODEL LOG...
-report() {
-  local prefix=$reranker/$split.$1
-  fairseq-qe rerank --model "$2" --log "${@:3}" --src "$source" --ref "$reference" --out "$prefix.$tgt" \
-    --qe-out "$prefix.jsonl" 2>"$prefix.report" || { cat "$prefix.report" >&2; return 1; }
-}
-
-main "$@"
+read_options "$@"
+main

@@ -17,12 +17,83 @@ usage: run.sh small|paper|paper-big [OPTION...] [-- more options for the transla
   --out FOLDER       where everything goes (runs/tibetan_chinese/SIZE)
   --split NAME       the split to translate at the end: dev or test (dev)
 END
-  exit "$1"
 }
 
-# Every twentieth document is held out, unless it is so long that it would be most of the set.
-cut_documents() {
-  [[ ! -d $out/documents ]] || return 0
+small_settings() {
+  pairs=30000
+  # BLEU goes on rising as the rate is halved, after the loss has levelled off.
+  final_checkpoint=checkpoint_last.pt
+  subwords=(--src-merges 4000 --mt-merges 1000 --min-count 3)
+  pretraining=(--arch albert_small --max-length 64 --cpu-bf16 --lr 2e-3 $(schedule_updates 16000 36))
+  translation=(
+    --arch transformer_albert_small --cpu-bf16 --max-tokens 2000 --lr 3e-3 --lr-scheduler reduce_lr_on_plateau
+    --warmup-updates 400 --warmup-init-lr 3e-4 --lr-shrink 0.5 --lr-threshold 0.002 --stop-min-lr 2e-4
+  )
+  predictor=(
+    --arch transformer_dlcl_small --share-encoder --cpu-bf16 --dropout 0.05 --max-tokens 2000 --lr 4e-3
+    --lr-scheduler polynomial_decay --warmup-updates 300 --total-num-update 3000 --max-update 3000
+  )
+}
+
+# paper_settings OPTION...: the options are the translation model's architecture and rate.
+paper_settings() {
+  local shared=(--fp16 --max-tokens 4096 --update-freq 8 --lr-scheduler inverse_sqrt --warmup-updates 4000 --patience 10)
+  pairs=''
+  final_checkpoint=checkpoint_best.pt
+  subwords=(--src-merges 32000 --mt-merges 32000)
+  pretraining=(--arch albert_base --fp16 --update-freq 8 --lr 3e-4 $(schedule_updates 125000 32))
+  translation=("$@" "${shared[@]}")
+  predictor=(--arch transformer_dlcl --lr 2e-3 "${shared[@]}")
+}
+
+read_options() {
+  size=${1-} data='' documents='' albert='' chinese=pkuseg arms='baseline embeddings states' rerank=0 out='' split=dev
+  case $size in
+    small) small_settings ;;
+    paper) paper_settings --arch transformer_albert_base --lr 1.4e-3 ;;
+    paper-big) paper_settings --arch transformer_albert_big --lr 9.9e-4 ;;
+    -h | --help) show_help ;;
+    *) bad_usage ;;
+  esac
+  shift
+  while (($#)); do
+    case $1 in
+      --data) data=${2-} ;;
+      --documents) documents=${2-} ;;
+      --albert) albert=${2-} ;;
+      --pairs) pairs=${2-} ;;
+      --chinese) chinese=${2-} ;;
+      --arms) arms=${2-} ;;
+      --rerank) rerank=${2-} ;;
+      --out) out=${2-} ;;
+      --split) split=${2-} ;;
+      --) shift; break ;;
+      *) bad_usage ;;
+    esac
+    shift 2 || bad_usage
+  done
+  training_options=("$@")
+  [[ $split == dev || $split == test ]] || bad_usage
+  [[ $arms == *[a-z]* ]] || bad_usage
+  local arm
+  for arm in $arms; do
+    [[ $arm =~ ^(baseline|embeddings|states)$ ]] || bad_usage
+  done
+  if [[ $rerank != 0 ]]; then
+    if ! is_positive "$rerank" || ((rerank < 10)); then
+      bad_usage
+    fi
+    [[ -n $pairs ]] || die "--rerank needs pairs that the translation model has not seen: give --pairs"
+  fi
+  out=${out:-runs/tibetan_chinese/$size}
+}
+
+# Cuts the documents into words, in $out/documents.
+# Every twentieth is held out, unless it is so long that it would be most of the validation set.
+segment_documents() {
+  if [[ -d $out/documents ]]; then
+    return
+  fi
   mkdir -p "$out/documents.part"
   fairseq-qe segment --lang bo --normalise "$(existing "$documents")" | (
     cd "$out/documents.part"
@@ -32,104 +103,105 @@ cut_documents() {
   mv "$out/documents.part" "$out/documents"
 }
 
-# train_arm NAME OPTION...
-train_arm() {
-  local transfer=()
-  if [[ $1 != baseline && -z $albert ]]; then
-    cut_documents
-    train "$out/albert" "$out/documents" --task albert_pretraining --lang bo --vocabulary "$out/data-bin" \
-      --adam-betas '(0.9,0.98)' --adam-eps 1e-6 --weight-decay 0.01 --required-batch-size-multiple 1 \
-      --save-interval-updates 2000 "${pretraining[@]}" ${PRETRAINING_OPTIONS:-}
+# Pre-trains ALBERT and sets $albert to it, unless $albert is set already.
+pretrain_albert() {
+  if [[ -n $albert ]]; then
+    return
   fi
-  [[ $1 == baseline ]] || transfer=(--albert "${albert:-$out/albert/checkpoint_last.pt}")
-  [[ $1 != states ]] || transfer+=(--albert-states)
-  train "$out/$1" "$out/data-bin" --criterion qe_translation_loss --label-smoothing 0.1 --optimizer qe_adam \
-    --adam-betas '(0.9,0.98)' --required-batch-size-multiple 1 "${translation[@]}" "${transfer[@]}" "${@:2}"
+  segment_documents
+  train "$out/albert" "$out/documents" --task albert_pretraining --lang bo --vocabulary "$out/data-bin" \
+    --adam-betas '(0.9,0.98)' --adam-eps 1e-6 --weight-decay 0.01 --required-batch-size-multiple 1 \
+    --save-interval-updates 2000 "${pretraining[@]}" ${PRETRAINING_OPTIONS:-}
+  albert=$out/albert/checkpoint_last.pt
+}
+
+# train_arm ARM
+train_arm() {
+  local arm=$1 transfer=()
+  if [[ $arm != baseline ]]; then
+    pretrain_albert
+    transfer=(--albert "$albert")
+  fi
+  if [[ $arm == states ]]; then
+    transfer+=(--albert-states)
+  fi
+  train "$out/$arm" "$out/data-bin" --criterion qe_translation_loss --label-smoothing 0.1 --optimizer qe_adam \
+    --adam-betas '(0.9,0.98)' --required-batch-size-multiple 1 "${translation[@]}" "${transfer[@]}" \
+    "${training_options[@]}"
 }
 
 # translate ARM SOURCE PREFIX: writes PREFIX.zh, and the whole beam to PREFIX.log.
 translate() {
-  [[ -e $3.zh ]] || fairseq-qe translate --model "$out/$1/checkpoint_$final.pt" --data "$out/data-bin" --beam 5 \
-    --src "$2" --out "$3.zh" --log "$3.log"
+  local arm=$1 source=$2 prefix=$3
+  if [[ ! -e $prefix.zh ]]; then
+    fairseq-qe translate --model "$out/$arm/$final_checkpoint" --data "$out/data-bin" --beam 5 \
+      --src "$source" --out "$prefix.zh" --log "$prefix.log"
+  fi
 }
 
-# rerank_arm NAME: a predictor-estimator learns from the arm's own beams. A fifth of the pairs tune the mix.
+# rerank_arm ARM: a predictor-estimator learns from the arm's own beams. A fifth of the pairs tune the mix.
 rerank_arm() {
-  local qe=$out/$1/qe set words=(--mt-segmenter "$chinese")
-  [[ -d $out/unseen ]] || fairseq-qe clean -l bo-zh --simplified --train "$data/train" \
-    --test "$out"/clean/{train,valid,test} --train-size $((rerank - rerank / 5)) --valid-size $((rerank / 5)) \
-    --out "$out/unseen"
+  local arm=$1 set sources
+  local qe=$out/$arm/qe tuning_pairs=$((rerank / 5))
+  if [[ ! -d $out/unseen ]]; then
+    # Naming the translation model's text as a test set keeps it out of the new sets.
+    fairseq-qe clean -l bo-zh --simplified --train "$data/train" --test "$out"/clean/{train,valid,test} \
+      --train-size $((rerank - tuning_pairs)) --valid-size $tuning_pairs --out "$out/unseen"
+  fi
   mkdir -p "$qe"
   for set in train valid; do
-    translate "$1" "$out/unseen/$set.bo" "$qe/$set-beams"
-    [[ -e $qe/$set.tags ]] || fairseq-qe nbest -l bo-zh --error chrf --copies 0 --log "$qe/$set-beams.log" \
-      --ref "$out/unseen/$set.zh" "${words[@]}" --out "$qe/$set"
+    translate "$arm" "$out/unseen/$set.bo" "$qe/$set-beams"
+    if [[ ! -e $qe/$set.tags ]]; then
+      fairseq-qe nbest -l bo-zh --error chrf --copies 0 --log "$qe/$set-beams.log" --ref "$out/unseen/$set.zh" \
+        --mt-segmenter "$chinese" --out "$qe/$set"
+    fi
   done
+
   train "$out/predictor" "$out/data-bin" --task qe_predictor --label-smoothing 0.1 --adam-betas '(0.9,0.98)' \
     "${predictor[@]}" ${PREDICTOR_OPTIONS:-}
+  sources=$(count_lines "$out/unseen/train.bo")
   train_qe "$qe/estimator" "$qe" bo-zh --arch qe_predictor_estimator --predictor "$out/predictor/checkpoint_best.pt" \
-    "${words[@]}" --group-by-source --rank-weight 0.2 --best-checkpoint-metric group_pearson --lr 1e-3 \
-    $(schedule 2 "$(count_lines "$out/unseen/train.bo")" 8) ${ESTIMATOR_OPTIONS:-}
-  fairseq-qe tune --model "$qe/estimator/checkpoint_best.pt" "${words[@]}" --log "$qe/valid-beams.log" \
+    --mt-segmenter "$chinese" --group-by-source --rank-weight 0.2 --best-checkpoint-metric group_pearson --lr 1e-3 \
+    $(schedule_epochs 2 "$sources" 8) ${ESTIMATOR_OPTIONS:-}
+
+  fairseq-qe tune --model "$qe/estimator/checkpoint_best.pt" --mt-segmenter "$chinese" --log "$qe/valid-beams.log" \
     --ref "$out/unseen/valid.zh" --out "$qe/mix.json"
-  fairseq-qe rerank --model "$qe/mix.json" "${words[@]}" --log "$out/$1/$split.log" --out "$out/$1/$split.reranked.zh"
+  fairseq-qe rerank --model "$qe/mix.json" --mt-segmenter "$chinese" --log "$out/$arm/$split.log" \
+    --out "$out/$arm/$split.reranked.zh"
 }
 
 main() {
-  local size=${1:-} data='' documents='' pairs='' chinese=pkuseg arms='baseline embeddings states' rerank=0
-  local albert='' out='' split=dev final=best subwords pretraining translation predictor
-  case $size in
-    small)
-      # BLEU goes on rising as the rate is halved, after the loss has levelled off.
-      final=last pairs=30000 subwords=(--src-merges 4000 --mt-merges 1000 --min-count 3)
-      pretraining=(--arch albert_small --max-length 64 --cpu-bf16 --lr 2e-3 $(schedule 16000 36 36))
-      translation=(
-        --arch transformer_albert_small --cpu-bf16 --max-tokens 2000 --lr 3e-3 --lr-scheduler reduce_lr_on_plateau
-        --warmup-updates 400 --warmup-init-lr 3e-4 --lr-shrink 0.5 --lr-threshold 0.002 --stop-min-lr 2e-4
-      )
-      predictor=(
-        --arch transformer_dlcl_small --share-encoder --cpu-bf16 --dropout 0.05 --max-tokens 2000 --lr 4e-3
-        --lr-scheduler polynomial_decay --warmup-updates 300 --total-num-update 3000 --max-update 3000
-      )
-      ;;
-    paper | paper-big)
-      subwords=(--src-merges 32000 --mt-merges 32000)
-      pretraining=(--arch albert_base --fp16 --update-freq 8 --lr 3e-4 $(schedule 125000 32 32))
-      local noam=(--fp16 --max-tokens 4096 --update-freq 8 --lr-scheduler inverse_sqrt --warmup-updates 4000 --patience 10)
-      translation=(--arch transformer_albert_base --lr 1.4e-3 "${noam[@]}")
-      [[ $size == paper ]] || translation=(--arch transformer_albert_big --lr 9.9e-4 "${noam[@]}")
-      predictor=(--arch transformer_dlcl --lr 2e-3 "${noam[@]}")
-      ;;
-    -h | --help) usage 0 ;;
-    *) usage 2 >&2 ;;
-  esac
-  read_options "${@:2}"
-  [[ $split =~ ^(dev|test)$ && $rerank =~ ^(0|[1-9][0-9]+)$ && "$arms " =~ ^((baseline|embeddings|states)\ +)+$ ]] ||
-    usage 2 >&2
-  [[ $rerank == 0 || -n $pairs ]] || die "--rerank needs pairs that the translation model has not seen: give --pairs"
   if [[ -z $data ]]; then
     data=runs/data/bo-zh
     [[ -d $data ]] || "$root/preprocess/fetch-bo-zh.sh" $data
   fi
-  out=${out:-runs/tibetan_chinese/$size} documents=${documents:-$data/documents.bo}
-  [[ $arms == baseline || -n $albert || -d $out/documents || -e $(existing "$documents") ]] ||
-    die "$documents: no such file; name ALBERT's text with --documents"
+  documents=${documents:-$data/documents.bo}
+  if [[ $arms != baseline && -z $albert && ! -d $out/documents ]]; then
+    [[ -e $(existing "$documents") ]] || die "$documents: no such file; name ALBERT's text with --documents"
+  fi
 
-  [[ -d $out/clean ]] || fairseq-qe clean -l bo-zh --simplified --train "$data/train" --valid "$data/dev" \
-    --test "$data/test" ${pairs:+--train-size "$pairs"} --out "$out/clean"
-  [[ -d $out/data-bin ]] || fairseq-qe prepare -l bo-zh --train "$out/clean/train" --valid "$out/clean/valid" \
-    --test "$out/clean/test" --mt-segmenter "$chinese" "${subwords[@]}" --out "$out/data-bin"
-  local arm outputs=() judged=$out/clean/${split/dev/valid}
+  if [[ ! -d $out/clean ]]; then
+    fairseq-qe clean -l bo-zh --simplified --train "$data/train" --valid "$data/dev" --test "$data/test" \
+      ${pairs:+--train-size "$pairs"} --out "$out/clean"
+  fi
+  if [[ ! -d $out/data-bin ]]; then
+    fairseq-qe prepare -l bo-zh --train "$out/clean/train" --valid "$out/clean/valid" --test "$out/clean/test" \
+      --mt-segmenter "$chinese" "${subwords[@]}" --out "$out/data-bin"
+  fi
+
+  local arm outputs=() split_prefix=$out/clean/${split/dev/valid}
   for arm in $arms; do
-    train_arm "$arm" "${more[@]}"
-    translate "$arm" "$judged.bo" "$out/$arm/$split"
+    train_arm "$arm"
+    translate "$arm" "$split_prefix.bo" "$out/$arm/$split"
     outputs+=("$out/$arm/$split.zh")
   done
-  if ((rerank)); then
-    rerank_arm "$arm"
-    outputs+=("$out/$arm/$split.reranked.zh")
+  if ((rerank > 0)); then
+    local last_arm=$arm
+    rerank_arm "$last_arm"
+    outputs+=("$out/$last_arm/$split.reranked.zh")
   fi
-  fairseq-qe compare -l bo-zh --mt "${outputs[@]}" --ref "$judged.zh"
+  fairseq-qe compare -l bo-zh --mt "${outputs[@]}" --ref "$split_prefix.zh"
 }
 
-main "$@"
+read_options "$@"
+main

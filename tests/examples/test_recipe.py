@@ -69,13 +69,16 @@ def commands():
 
 def run_recipe(name, options, folder, **variables):
     command = [ROOT / f"examples/{name}/run.sh", "small", *options.split()]
-    command += [*["--"] * ("--" not in command), "--max-update", "2", "--cpu"]
+    if "--" not in command:
+        command.append("--")
+    command += ["--max-update", "2", "--cpu"]
     result = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert ("bleu" if name in ("rerank", "tibetan_chinese") else "pearson") in result.stdout[-5000:].lower()
     return result.stdout
 
 
+@pytest.mark.slow
 def test_the_cross_encoder_recipe_on_two_pairs(chinese, corpus, encoders, tmp_path):
     shutil.copytree(chinese / "qe", tmp_path / "qe/zh-en")
     shutil.copytree(corpus.qe, tmp_path / "qe/en-de")
@@ -84,6 +87,7 @@ def test_the_cross_encoder_recipe_on_two_pairs(chinese, corpus, encoders, tmp_pa
     check_chinese_source(tmp_path / "run/checkpoint_best.pt")
 
 
+@pytest.mark.slow
 def test_the_cross_encoder_recipe_with_pseudo_data(corpus, encoders, tmp_path):
     options = (
         f"--langs en-de --qe {corpus.qe} --out run --pseudo {encoders}/bert -- --encoder {encoders}/bert"
@@ -93,6 +97,7 @@ def test_the_cross_encoder_recipe_with_pseudo_data(corpus, encoders, tmp_path):
     assert "Loaded checkpoint run/stage1/checkpoint_best.pt" in out
 
 
+@pytest.mark.slow
 def test_the_multilingual_recipe(corpus, encoders, tmp_path):
     shutil.copytree(corpus.qe, tmp_path / "qe/en-de")
     options = f"--langs en-de --qe qe --extra 10 --updates 14 --generator {encoders}/bert --out run"
@@ -102,6 +107,7 @@ def test_the_multilingual_recipe(corpus, encoders, tmp_path):
     assert fairseq_qe.load(tmp_path / "run/model.safetensors").score(["a cat"], ["un chat"], "en-fr")
 
 
+@pytest.mark.slow
 def test_the_electra_recipe(corpus, encoders, tmp_path):
     options = f"--langs en-de --qe {corpus.qe} --out run --pretrain 2 --layers 1"
     options += f" --parallel {corpus.folder}/parallel/train --valid {corpus.folder}/parallel/valid"
@@ -117,15 +123,17 @@ def test_the_electra_recipe(corpus, encoders, tmp_path):
     assert model.outputs == ["hter", "da", "mt", "gaps", "src"]
 
 
+@pytest.mark.slow
 def test_the_small_recipe_with_a_chinese_source(chinese, tmp_path):
     options = f"--langs zh-en --qe {chinese}/qe --parallel {chinese}/text --valid {chinese}/held --out run"
     run_recipe("predictor_estimator", options, tmp_path, PREDICTOR_OPTIONS=f"{TINY} --max-update 2 --cpu")
     check_chinese_source(tmp_path / "run/estimator/checkpoint_best.pt")
 
 
+@pytest.mark.slow
 def test_the_unqe_ccnn_recipe(chinese, encoders, tmp_path):
     options = f"--langs zh-en --qe {chinese}/qe --parallel {chinese}/text --valid {chinese}/held --out run"
-    variables = {"PREDICTOR_OPTIONS": "--max-update 2 --cpu", "JOBS": "2"}
+    variables = {"PREDICTOR_OPTIONS": "--max-update 2 --cpu"}
     run_recipe("unqe_ccnn", f"{options} --bert {encoders}/bert --layers -2", tmp_path, **variables)
     unqe, ccnn, both = (
         json.loads(lines(tmp_path / f"run/dev.{name}.jsonl")[0])["hter"] for name in ("unqe", "ccnn", "both")
@@ -134,6 +142,7 @@ def test_the_unqe_ccnn_recipe(chinese, encoders, tmp_path):
     check_chinese_source(tmp_path / "run/ccnn-2/checkpoint_best.pt")
 
 
+@pytest.mark.slow
 def test_the_rerank_recipe(corpus, encoders, tmp_path):
     for lang, (split, own) in product(
         ("en", "de"), {"train": "train", "dev": "valid", "test": "valid"}.items()
@@ -143,13 +152,14 @@ def test_the_rerank_recipe(corpus, encoders, tmp_path):
         f"--langs en-de --data . --held-out 50 --penalties 1 --out run -- --encoder {encoders}/xlm-roberta"
     )
     translation = f"{GRU} --max-epoch 1 --batch-size 8 --warmup-updates 1 --cpu"
-    out = run_recipe("rerank", options, tmp_path, TRANSLATION_OPTIONS=translation, JOBS="2")
+    out = run_recipe("rerank", options, tmp_path, TRANSLATION_OPTIONS=translation)
     parts = [lines(tmp_path / f"run/text/{name}.en") for name in ("train", "rank", "tune")]
     assert list(map(len, parts[1:])) == [40, 10]
     assert sorted(line for part in parts for line in part) == sorted(lines(tmp_path / "run/clean/train.en"))
     assert out.split()[-1] == re.findall(r"^BLEU +\S+ +(\S+) .*nrefs", out, re.MULTILINE)[-1]
 
 
+@pytest.mark.slow
 def test_the_tibetan_recipe_with_its_reranker(tmp_path):
     write_tibetan(tmp_path)
     tiny = f"{TINY} --max-update 2 --cpu"
@@ -171,6 +181,7 @@ def test_a_recipe_refuses_what_it_does_not_know(recipe, options, tmp_path):
     assert (result.returncode, result.stderr[:6]) == (2, "usage:")
 
 
+@pytest.mark.slow
 def test_prepare_binarises_further_sets_under_their_names(chinese, tmp_path, capsys):
     for lang in ("zh", "en"):
         write(tmp_path / f"few.{lang}", lines(chinese / f"text.{lang}")[:3])
@@ -185,6 +196,7 @@ def test_prepare_binarises_further_sets_under_their_names(chinese, tmp_path, cap
     assert sizes == {"train": 16, "valid": 16, "few": 3, "all": 16}
 
 
+@pytest.mark.slow
 def test_sentencepiece(chinese, tmp_path):
     options = f"--train {chinese}/text --valid {chinese}/text --subwords sentencepiece --out {tmp_path}/bin"
     assert main(["prepare", "-l", "zh-en", *options.split()]) == 0
@@ -194,6 +206,7 @@ def test_sentencepiece(chinese, tmp_path):
     check_chinese_source(tmp_path / "e/checkpoint_last.pt")
 
 
+@pytest.mark.slow
 def test_the_demo_learns_its_corpus_and_ends_well_without_a_network(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
     assert main(["demo", "--out", str(tmp_path / "demo")]) == 0
