@@ -206,6 +206,17 @@ def test_sentencepiece(chinese, tmp_path):
     check_chinese_source(tmp_path / "e/checkpoint_last.pt")
 
 
+def check_the_reranker_beats_the_translation_model(folder):
+    """The translation model's own choice is the sample that it scores highest."""
+    references = lines(folder / "parallel/valid.de")
+    right_by_qe = right_by_model = 0
+    for row in map(json.loads, lines(folder / "reranked.jsonl")):
+        own_choice = max(row["candidates"], key=lambda candidate: candidate["model_score"])
+        right_by_model += own_choice["text"] == references[row["id"]]
+        right_by_qe += row["candidates"][0]["text"] == references[row["id"]]
+    assert right_by_qe > right_by_model
+
+
 @pytest.mark.slow
 def test_the_demo_learns_its_corpus_and_ends_well_without_a_network(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
@@ -216,6 +227,7 @@ def test_the_demo_learns_its_corpus_and_ends_well_without_a_network(tmp_path, ca
     assert out.count("  fairseq-train ") == 2
     any_sample, chosen = map(int, re.search(r"(\d+)% of all samples.* (\d+)% of the chosen", out).groups())
     assert chosen > 1.5 * any_sample
+    check_the_reranker_beats_the_translation_model(tmp_path / "demo")
     model = fairseq_qe.load(tmp_path / "demo/estimator/checkpoint_best.pt")
     right, wrong = model.score(
         ["two dogs buy three red cars."] * 2,
