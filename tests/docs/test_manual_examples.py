@@ -63,7 +63,7 @@ def test_the_tutorial_runs_and_its_reranker_gains(tmp_path):
             assert len(printed[-1].strip().splitlines()) == len(example.output.splitlines()), printed[-1]
         else:
             assert_same_output(printed[-1], example.output)
-    pearson = re.search(r"^HTER +(\S+)", "".join(printed), re.MULTILINE)[1]
+    pearson = re.search(r"^hter +(\S+)", "".join(printed), re.MULTILINE)[1]
     assert float(pearson) > 0.8
     plain, reranked = map(float, re.findall(r"BLEU4 = ([\d.]+)", printed[-1]))
     assert reranked > plain + 5
