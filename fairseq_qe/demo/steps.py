@@ -25,8 +25,9 @@ def steps() -> dict[str, str]:
             "fairseq-qe prepare -l en-de --train parallel/train --valid parallel/valid --out data-bin"
         ),
         "Pre-train the predictors": (
-            f"fairseq-train data-bin {train} --task qe_predictor --arch transformer_dlcl_small "
-            "--share-encoder --encoder-layers 2 --decoder-layers 1 --encoder-embed-dim 64 "
+            f"fairseq-train data-bin {plugin} --num-workers 0 --task qe_predictor "
+            "--arch transformer_dlcl_small --share-encoder "
+            "--encoder-layers 2 --decoder-layers 1 --encoder-embed-dim 64 "
             "--encoder-ffn-embed-dim 128 --dropout 0 --batch-size 48 --lr 3e-3 --max-epoch 3 "
             "--save-dir predictor"
         ),
@@ -43,7 +44,7 @@ def steps() -> dict[str, str]:
         "Evaluate": "fairseq-qe evaluate --pred dev.jsonl --gold qe/dev",
         "Sample translations from the predictor, and rerank them": (
             f"fairseq-generate data-bin {plugin} --task translation_qe_rerank "
-            "--path predictor/checkpoint_best.pt --gen-subset valid --sampling --temperature 1.5 --beam 5 "
+            "--path predictor/checkpoint2.pt --gen-subset valid --sampling --temperature 1.5 --beam 5 "
             "--max-len-b 15 --nbest 5 --post-process subword_nmt --qe-model estimator/checkpoint_best.pt "
             "--qe-source parallel/valid.en --qe-out reranked.jsonl"
         ),
