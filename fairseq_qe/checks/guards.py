@@ -101,8 +101,8 @@ class Guards:
             found = [_file_language(pairs, side, language) for side, language in enumerate(self.langs)]
             if any(found) and self._is_swapped(pairs):
                 raise self._refusal(
-                    f"{self.names[0]} is in {self.langs.target} and {self.names[1]} in {self.langs.source}, "
-                    f"but the pair is {self.langs}: the sides are swapped"
+                    f"{self.names[0]} is in the target language of {self.langs}, and {self.names[1]} in its "
+                    "source language: the sides are swapped"
                 )
             for name, other, language in zip(self.names, found, self.langs, strict=True):
                 if other:
@@ -170,17 +170,22 @@ def _file_language(pairs: Sequence[TextPair], side: int, language: str) -> Other
     if len(lines) < ENOUGH_LINES:
         return None
     wrong: Counter[OtherLanguage] = Counter()
-    right = 0
+    right = short = 0
     for line, other_side in lines.items():
-        if found := other_language(line, language, other_side):
+        if found := other_language(line, language, other_side, enough_letters=1):
             wrong[found] += 1
-        elif is_running_text(own_words(line, other_side)):
+        elif is_running_text(words := own_words(line, other_side)):
             right += 1
+        elif count_scripts("".join(words))[script_of_language(language) or ""]:
+            short += 1
         if right > (1 - _MOST_LINES) * len(lines):
             return None
-    if wrong.total() >= max(ENOUGH_LINES, _MOST_LINES * (wrong.total() + right)):
-        return wrong.most_common(1)[0][0]
-    return None
+    if not wrong:
+        return None
+    found = wrong.most_common(1)[0][0]
+    if found.is_script:  # A short label shows its script, though not its language.
+        right += short
+    return found if wrong.total() >= max(ENOUGH_LINES, _MOST_LINES * (wrong.total() + right)) else None
 
 
 def _has_script(pairs: Sequence[TextPair], side: int, language: str) -> bool:

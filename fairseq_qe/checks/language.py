@@ -70,8 +70,15 @@ class OtherLanguage(NamedTuple):
         return f"{self.name} script" if self.is_script else f"the language {self.name}"
 
 
-def other_language(text: str, language: str, source: str = "") -> OtherLanguage | None:
-    """What the text is in, if that is clearly not ``language``. ``source`` is the text that it translates."""
+def other_language(
+    text: str, language: str, source: str = "", enough_letters: int = _ENOUGH_LETTERS
+) -> OtherLanguage | None:
+    """What the text is in, if that is clearly not ``language``.
+
+    Args:
+        source: The text that it translates.
+        enough_letters: So many letters show a script other than Latin. Many lines together need fewer each.
+    """
     words = own_words(text, source)
     expected, letters = script_of_language(language), count_scripts("".join(words))
     if not letters:
@@ -81,7 +88,7 @@ def other_language(text: str, language: str, source: str = "") -> OtherLanguage 
         if script == "Latin":  # Latin names and terms turn up in every language.
             is_clear = not letters[expected] and is_running_text(words)
         else:
-            is_clear = count >= max(_ENOUGH_LETTERS, _MOST_LETTERS * letters.total())
+            is_clear = count >= max(enough_letters, _MOST_LETTERS * letters.total())
         if is_clear:
             return OtherLanguage(script, is_script=True)
     if expected:

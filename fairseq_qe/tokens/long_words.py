@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import regex
+
 from fairseq_qe.errors import InputError
 from fairseq_qe.text.normalisation import composed
 from fairseq_qe.tokens.codec import Codec, Encoded
@@ -10,6 +12,8 @@ from fairseq_qe.tokens.codec import Codec, Encoded
 # BERT's tokeniser reads a word of more characters as unknown, and BPE's time grows with the square of them.
 _MOST_CHARACTERS = 100
 _MOST_TOKENS = 128
+# No writing stacks more marks on one letter, by Unicode's own limit. Each further one would cost a token.
+_EXTRA_MARKS = regex.compile(r"(?<=\p{M}{30})\p{M}+")
 
 
 class Parts(NamedTuple):
@@ -30,6 +34,8 @@ def encode_in_parts(words: Sequence[str], codec: Codec) -> Parts:
     """Encode every character of the words, in parts that each fit the model."""
     texts, starts_word = [], []
     for word in map(composed, words):
+        if len(word) > _MOST_CHARACTERS:
+            word = _EXTRA_MARKS.sub("", word)
         for start in range(0, len(word), _MOST_CHARACTERS):
             texts.append(word[start : start + _MOST_CHARACTERS])
             starts_word.append(start == 0)

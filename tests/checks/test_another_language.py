@@ -153,3 +153,15 @@ def test_clean_expects_the_stated_script(cli, tmp_path):
     )
     assert cli("clean -l en-hi-Latn --train raw -o out").status == 0
     assert len(lines(tmp_path / "out/train.hi-Latn")) == 6
+
+
+def test_short_labels_show_a_files_script(cli, slim):
+    english = ["Yes", "No", "File", "View", "Help", "Exit"]
+    russian = ["Да", "Нет", "Файл", "Вид", "Справка", "Выход"]
+    command = f"score -m {slim.path} --src en --mt de"
+    assert "de: is in Cyrillic script" in cli(command, en=english, de=russian).err
+    # A menu of languages names each in its own script.
+    own_names = ["Русский", "Українська", "Български", "Ελληνικά", "Македонски", "Қазақша"]
+    german = ["Ja", "Nein", "Datei", "Ansicht", "Hilfe", "Beenden"]
+    names = ["Russian", "Ukrainian", "Bulgarian", "Greek", "Macedonian", "Kazakh"]
+    assert cli(command, en=english + names, de=german + own_names).status == 0

@@ -12,6 +12,7 @@ import torch
 
 import fairseq_qe
 from fairseq_qe import InputError
+from fairseq_qe.scoring.batching import run_batches
 
 
 class DataFrame:
@@ -113,6 +114,19 @@ def test_threads_that_call_one_model_leave_torchs_thread_count_alone(model, corp
             while not running.done():
                 seen.append(in_a_new_thread(lambda: model.score(["a"], ["b"]) and torch.get_num_threads()))
         assert set(seen + running.result()) == {4} == {in_a_new_thread(torch.get_num_threads)}
+    finally:
+        torch.set_num_threads(before)
+
+
+def test_a_thread_that_starts_while_batches_run_gets_all_of_torchs_threads():
+    def count_in_a_new_thread(_):
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(torch.get_num_threads).result()
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(4)
+    try:
+        assert run_batches(count_in_a_new_thread, range(4), torch.device("cpu")) == [4] * 4
     finally:
         torch.set_num_threads(before)
 

@@ -111,3 +111,8 @@ def test_stacked_marks_are_never_sorted_in_quadratic_time(model, cli, monkeypatc
     assert len(model.score(["a"], [stacked])[0].mt.tags) == 1
     assert cli("segment --lang de --normalise text", text=[stacked]).status == 0
     assert cli("label --mt text --pe text -o set").status == 0
+
+
+def test_a_tower_of_marks_costs_no_more_than_a_word(model):
+    short, tall = model.score(["a", "a"], ["a" + "\u0323" * n + "b" for n in (200, 90_000)])
+    assert short.hter == pytest.approx(tall.hter, abs=1e-6) and tall.mt.offsets == [(0, 90_002)]

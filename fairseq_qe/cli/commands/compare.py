@@ -98,7 +98,7 @@ def _qe_scores(
                 in_other_language[given.systems[index]] += 1
         yield group, scores
     for name, lines in in_other_language.items():
-        logger.info(f"{name}: {lines:,} of its lines are in another language, and count as the worst")
+        logger.info(f"{name}: lines in another language count as the worst, and it has {lines:,}")
 
 
 def _statistics(

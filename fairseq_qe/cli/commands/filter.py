@@ -80,5 +80,5 @@ def run(args: argparse.Namespace) -> None:
                 kept, total, in_other_language = kept + keep, total + 1, in_other_language + is_other_language
             for file in files:
                 file.flush()
-    others = f"; {in_other_language:,} are in another language" if in_other_language else ""
+    others = f"; {in_other_language:,} in another language" if in_other_language else ""
     logger.info(f"kept {kept:,} of {total:,} lines by {by}{others}")
