@@ -211,7 +211,9 @@ def _unreadable_script(pairs: Sequence[TextPair], side: int, knows: Callable[[st
     unread = judged = 0
     for words in lines:
         own = [letter for letter in "".join(words) if script_of_letter(letter) == script]
-        if own and (script != "Latin" or is_running_text(words)):
+        if words and not own:  # It is in another script.
+            judged += 1
+        elif own and (script != "Latin" or is_running_text(words)):
             judged += 1
             unread += sum(letter in known for letter in own) < _KNOWN_LETTERS * len(own)
     return script if unread >= max(ENOUGH_LINES, _MOST_LINES * judged) else None

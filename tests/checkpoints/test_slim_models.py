@@ -51,6 +51,7 @@ def test_a_slim_file_holds_only_what_was_trained_and_scores_alike(slim, corpus):
     )
 
 
+@pytest.mark.slow
 def test_a_fully_trained_model_has_a_slim_form_too(checkpoints, encoders, corpus, tmp_path, capsys):
     command = f"export --out {tmp_path}/m.safetensors --model {checkpoints['qe_cross_encoder']}"
     assert main(command.split()) == 1

@@ -36,6 +36,7 @@ def answer(process, *rows):
         ),
     ],
 )
+@pytest.mark.slow
 def test_score_answers_each_row_and_those_before_a_bad_one(slim, kind, rows, bad):
     command = [*COMMAND, "score", "-m", slim.checkpoint, "--input", "-", "--input-format", kind]
     with subprocess.Popen(command, **PIPES) as process:
@@ -70,6 +71,7 @@ def test_a_killed_worker_is_one_line(tmp_path):
 
 
 @pytest.mark.parametrize("out", ["-", "out.tsv"])
+@pytest.mark.slow
 def test_a_full_temporary_folder_is_named(slim, corpus, tmp_path, out):
     table = write(tmp_path / "in.tsv", ["src\tmt", *map("\t".join, zip(corpus.src, corpus.mt, strict=True))])
     (scratch := tmp_path / "scratch").mkdir()

@@ -86,6 +86,7 @@ def test_ctrl_c_leaves_the_earlier_file(score, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_from_a_pipe_into_head(trained, corpus, tmp_path):
     src, mt = write(tmp_path / "src", corpus.src * 20), write(tmp_path / "mt", corpus.mt * 20)
     command = f"{shlex.quote(sys.executable)} -m fairseq_qe score -m {trained.path} --src <(cat {src}) --mt -"

@@ -17,6 +17,8 @@ from fairseq_qe.cli.main import main
 from fairseq_qe.scoring.torch_backend import TorchBackend
 from support import TINY, fairseq, lines, train, write
 
+pytestmark = pytest.mark.slow
+
 BEAM = "--beam 4 --nbest 4 --max-len-b 14"
 BPE = "--post-process subword_nmt"
 

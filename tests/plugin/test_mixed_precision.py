@@ -23,6 +23,7 @@ MODES = [
 
 @pytest.mark.parametrize(("device", "flags"), MODES)
 @pytest.mark.parametrize("task", TASKS)
+@pytest.mark.slow
 def test_training_resumes_and_follows_fp32(corpus, predictor, gru, encoders, tmp_path, task, device, flags):
     (data, options), cpu = task_options(task, corpus, predictor, gru, encoders, tmp_path), device == "cpu"
     full = logged(train(data, tmp_path / "fp32", f"{options} --max-update 8", cpu))

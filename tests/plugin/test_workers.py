@@ -16,6 +16,8 @@ from fairseq_qe.demo.steps import user_dir
 from support import TRAIN, fairseq, lines, logged, on_encoders, train, write
 from tasks import TASKS, task_options
 
+pytestmark = pytest.mark.slow
+
 TWO_GPUS = [pytest.mark.cuda, pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")]
 # A task, and what is special about the run.
 RUNS = {task: (task, "") for task in TASKS} | {

@@ -89,6 +89,7 @@ def test_an_untrained_predictor_keeps_only_the_shape(fit, predictor):
     assert largest_step(predictor, fit("--untrained-predictor --freeze-predictor")) > 0.1
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_weights(corpus, predictor, tmp_path):
     own = shutil.copy(predictor, tmp_path / "predictor.pt")
     options = (

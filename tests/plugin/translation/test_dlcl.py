@@ -78,6 +78,7 @@ def test_the_ablation_is_fairseqs_own_pre_norm_transformer():
     )
 
 
+@pytest.mark.slow
 def test_thirty_layers_learn_to_reverse():
     model, rng = build(encoder_layers=30, decoder_layers=1), random.Random(0)
     optimizer = torch.optim.Adam(model.parameters(), 3e-3, betas=(0.9, 0.98), fused=True)

@@ -33,6 +33,7 @@ def test_generate_gives_hypotheses_and_alignments(corpus, translator):
     assert kinds.count("H-") == kinds.count("A-") == len(corpus.src)
 
 
+@pytest.mark.slow
 def test_interactive_in_a_new_process_from_another_folder(corpus, translator, tmp_path):
     options = f"{corpus.bin} --path {translator[0]} --cpu --max-len-b 6 --bpe subword_nmt"
     options += f" --bpe-codes {corpus.bin}/subwords.en.codes --user-dir {user_dir()}"
