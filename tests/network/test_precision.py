@@ -66,7 +66,7 @@ def test_half_precision_follows_fp32(step, mode, request):
     dtype = {"fp16": torch.float16, "bf16": torch.bfloat16}.get(mode, torch.float32)
     loss, gradient = run(copy.deepcopy(model).to(dtype), loss_of, native_bf16=mode == "bf16 autocast")
     expected_loss, expected_gradient = run(model, loss_of)
-    assert loss != expected_loss
+    assert not torch.equal(gradient, expected_gradient)  # The two losses can be equal by chance.
     assert loss == pytest.approx(expected_loss, rel=0.02)
     # This one case has reached only 0.979, on torch 2.10.
     bound = 0.97 if request.node.callspec.id == "qe_electra-bf16" else 0.98
