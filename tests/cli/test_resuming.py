@@ -14,6 +14,8 @@ from fairseq_qe.io.progress import open_progress
 from fairseq_qe.scoring.torch_backend import TorchBackend
 from support import lines, write
 
+pytestmark = pytest.mark.slow
+
 COMMANDS = {
     "jsonl": ("score -o out", ["out"]),
     "tsv and wmt": ("score -o out --format tsv --wmt w", ["out", "w.hter", "w.tags"]),
@@ -101,7 +103,6 @@ def test_a_users_file_of_that_name_is_left_alone(run, tmp_path, is_database):
     assert run("score -o out") == (1, 0) and path.read_bytes() == before
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
 def test_a_real_signal(slim, corpus, tmp_path, number):
     write(tmp_path / "src", (f"{line} {n}" for n in range(250) for line in corpus.src))

@@ -13,6 +13,8 @@ from fairseq.options import get_training_parser, parse_args_and_arch
 import fairseq_qe.plugin  # noqa: F401
 from support import NEEDS_GPU, QE, logged, train
 
+pytestmark = pytest.mark.slow
+
 WRAPPERS = {
     "--amp": "AMPOptimizer",
     "--fp16": "FP16Optimizer",

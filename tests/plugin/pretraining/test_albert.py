@@ -20,6 +20,8 @@ from fairseq_qe.plugin.translation.loss import TranslationLoss
 from fairseq_qe.plugin.translation.transformer_albert import AlbertTransformerModel
 from support import ALBERT, TINY, fairseq, lines, logged, train, write
 
+pytestmark = pytest.mark.slow
+
 TRANSLATION = f"--arch transformer_albert_small {TINY} --criterion qe_translation_loss --optimizer qe_adam"
 
 

@@ -18,6 +18,8 @@ from fairseq_qe.plugin.qe.systems.ccnn_extractor import CCNNExtractor
 from fairseq_qe.plugin.translation.gru_layers import AttentionGRUDecoder, GRUEncoder
 from support import GRU, QE, fairseq, lines, logged, on_gru, train
 
+pytestmark = pytest.mark.slow
+
 ROW = st.lists(st.integers(4, 9), min_size=1, max_size=6)
 
 
@@ -39,7 +41,6 @@ def test_decoding_step_by_step_equals_reading_whole_with_any_padding(source, tar
     torch.testing.assert_close(torch.cat(steps, dim=1), whole)
 
 
-@pytest.mark.slow
 def test_the_gru_learns_to_translate_and_its_beam_keeps_each_hypothesis_score(corpus, tmp_path):
     loss = (
         "--criterion cross_entropy --optimizer qe_adam --dropout 0 "
