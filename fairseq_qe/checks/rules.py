@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from fairseq_qe.checks.language import left_in_source_language, other_language
-from fairseq_qe.formats.estimate import Finding
+from fairseq_qe.formats.findings import Finding
 from fairseq_qe.formats.segment import Segment
+from fairseq_qe.outputs import SideName
 from fairseq_qe.text.languages import LanguagePair
 
 # A rule gives a sentence that says what is wrong, or None.
@@ -35,4 +36,11 @@ RULES: dict[str, Rule] = {EMPTY: _empty, BLANK: _blank, LANGUAGE: _language}
 
 def find_faults(segment: Segment, langs: LanguagePair, kinds: Sequence[str]) -> list[Finding]:
     """What the rules of these kinds find."""
-    return [Finding(kind, message) for kind in kinds if (message := RULES[kind](segment, langs))]
+    side: SideName = "mt" if segment.translation.strip() else "src"
+    text = segment.translation if side == "mt" else segment.source
+    end = len(text.rstrip())
+    start = end - len(text.strip())
+    messages = {kind: RULES[kind](segment, langs) for kind in kinds}
+    return [
+        Finding(side, start, end, "critical", kind, "rule", text) for kind, text in messages.items() if text
+    ]

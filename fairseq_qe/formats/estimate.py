@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_qe.errors import MissingOutputError
+from fairseq_qe.formats.findings import Finding
 from fairseq_qe.outputs import OUTPUTS
 
 
@@ -14,13 +15,6 @@ class WordPair(NamedTuple):
 
     src: list[str]
     mt: list[str]
-
-
-class Finding(NamedTuple):
-    """What a rule found wrong with a line, such as ``empty`` or ``language``, and a sentence that says so."""
-
-    kind: str
-    message: str
 
 
 @dataclass(frozen=True)

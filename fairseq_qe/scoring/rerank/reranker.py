@@ -13,7 +13,8 @@ from fairseq_qe.checks.untranslated import untranslated
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.metrics import Array
 from fairseq_qe.formats.candidates import Candidates
-from fairseq_qe.formats.estimate import Estimate, Finding
+from fairseq_qe.formats.estimate import Estimate
+from fairseq_qe.formats.findings import Finding
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.io.chunks import in_text_chunks
 from fairseq_qe.outputs import OUTPUTS
