@@ -19,6 +19,8 @@ from fairseq_qe.network.spec import ModelSpec
 
 SUFFIX = ".safetensors"
 BACKBONE_VARIABLE = "FAIRSEQ_QE_BACKBONE"
+# For each pretrained part of a model, the key of its name in ``ModelSpec.network``.
+BACKBONE_KEYS = {"encoder": "backbone", "aligner": "aligner_backbone"}
 _ENCODER = "extractor.encoder.model."
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_qe.errors import MissingOutputError
-from fairseq_qe.formats.findings import Finding
-from fairseq_qe.outputs import OUTPUTS
+from fairseq_qe.formats.findings import Finding, Verdict
+from fairseq_qe.outputs import OUTPUTS, VERDICT, shown_names
 
 
 class WordPair(NamedTuple):
@@ -40,10 +40,16 @@ class WordTags(Tags):
     offsets: list[tuple[int, int]]
 
 
+OutputValue = float | Tags | Verdict | list[Finding]
+
+
 class Estimate:
     """Has an attribute for each output of the model; any other is an error.
 
     Attributes:
+        quality: From 0 to 100. Higher is better.
+        verdict: ``pass``, ``review`` or ``reject``.
+        errors: The stretches that the model or a rule found wrong, in the order of the line.
         hter: The share of words to edit, from 0 to 1. Lower is better.
         da: A direct assessment, as a z-score. Higher is better.
         mt: The translation's words.
@@ -51,9 +57,12 @@ class Estimate:
         src: The source's words, which are BAD where they were mistranslated.
         words: The words of the source and of the translation, whatever the outputs.
         spread: For each output that several models share, their standard deviation: a number, or one per tag.
-        findings: What the rules found, where they were run: in reranking, filtering and comparing.
+        findings: What the rules found, where they were run.
     """
 
+    quality: float
+    verdict: Verdict
+    errors: list[Finding]
     hter: float
     da: float
     mt: WordTags
@@ -62,7 +71,7 @@ class Estimate:
 
     def __init__(
         self,
-        outputs: Mapping[str, float | Tags],
+        outputs: Mapping[str, OutputValue],
         words: WordPair,
         spread: Mapping[str, float | list[float]],
         findings: Sequence[Finding] = (),
@@ -70,8 +79,8 @@ class Estimate:
         self.outputs, self.words, self.spread = dict(outputs), words, dict(spread)
         self.findings = list(findings)
 
-    def __getattr__(self, name: str) -> float | Tags:
-        if name not in OUTPUTS:
+    def __getattr__(self, name: str) -> OutputValue:
+        if name not in (*shown_names(OUTPUTS), VERDICT):
             raise AttributeError(name)
         if name not in self.outputs:
             raise MissingOutputError(f"this estimate has no {name}, only {', '.join(self.outputs)}")
@@ -86,7 +95,7 @@ class Estimate:
     @property
     def scores(self) -> dict[str, float]:
         """The outputs that are one number for the line."""
-        return {name: value for name, value in self.outputs.items() if not isinstance(value, Tags)}
+        return {name: value for name, value in self.outputs.items() if isinstance(value, int | float)}
 
     @property
     def tagged(self) -> dict[str, Tags]:
@@ -108,16 +117,24 @@ def format_number(value: float) -> str:
     return f"{value:.6f}"
 
 
-def _value_json(value: float | list[float] | Tags) -> str:
+def _value_json(value: OutputValue | list[float]) -> str:
     """JSON in which every number has six decimals, which ``json.dumps`` cannot be told."""
+    if isinstance(value, str):
+        return json.dumps(value)
     if isinstance(value, list):
-        return f"[{', '.join(map(format_number, value))}]"
+        return f"[{', '.join(map(_item_json, value))}]"
     if not isinstance(value, Tags):
         return format_number(value)
     fields = {}
     if isinstance(value, WordTags):
         fields = {"words": json.dumps(value.words, ensure_ascii=False), "offsets": json.dumps(value.offsets)}
     return _object_json(fields | {"tags": json.dumps(value.tags), "p_bad": _value_json(value.p_bad)})
+
+
+def _item_json(item: float | Finding) -> str:
+    return (
+        json.dumps(item._asdict(), ensure_ascii=False) if isinstance(item, Finding) else format_number(item)
+    )
 
 
 def _object_json(fields: Mapping[str, str]) -> str:

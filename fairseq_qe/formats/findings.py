@@ -6,6 +6,7 @@ from fairseq_qe.outputs import SideName
 
 Severity = Literal["minor", "major", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("minor", "major", "critical")
+Verdict = Literal["pass", "review", "reject"]
 
 
 class Finding(NamedTuple):
@@ -26,3 +27,8 @@ class Finding(NamedTuple):
     kind: str
     by: Literal["model", "rule"]
     message: str
+
+    def covers(self, other: "Finding") -> bool:
+        """Whether this says all that the other does: it holds the other's stretch, and is as severe."""
+        holds = self.side == other.side and self.start <= other.start and other.end <= self.end
+        return holds and SEVERITIES.index(self.severity) >= SEVERITIES.index(other.severity)

@@ -1,25 +1,42 @@
 """WMT's layout of a QE data set: ``PREFIX.src``, ``PREFIX.mt`` and a file for each kind of label."""
 
 import logging
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.numbers import parse_number
+from fairseq_qe.formats.span_labels import LabelledSpan, parse_spans, quality_of_penalty
+from fairseq_qe.io.compression import without_compression
 from fairseq_qe.io.encodings import ALL_UTF8, Encodings
 from fairseq_qe.io.lines import MAX_LINE_CHARS, existing_forms, find_file, read_lines, zip_aligned
-from fairseq_qe.outputs import GAPS, MT_WORDS, OUTPUTS, SIDES, Level, Output, Scale
+from fairseq_qe.outputs import (
+    GAPS,
+    MT_WORDS,
+    OUTPUTS,
+    QUALITY,
+    SIDES,
+    SOURCE_ERRORS,
+    Level,
+    Output,
+    Scale,
+    span_names,
+)
 
 logger = logging.getLogger(__name__)
 
 _IS_BAD = {"OK": False, "BAD": True}
 _END_OF_SENTENCE = "<EOS>"
+# This file holds no labels. It names the group of lines that each line is compared with.
+GROUPS = "groups"
 # A line's 2N+1 tags can take eight times its characters.
 _MAX_LABEL_CHARS = 9 * MAX_LINE_CHARS
 # Uncapped HTER passes 1 now and then. A file where most non-zero values do holds percentages.
 _PERCENT_SHARE, _PERCENT_VALUE = 0.5, 5.0
 # Raw direct assessments run from 0 to 100.
 _LARGEST_Z_SCORE = 20.0
+_UNLABELLED = (*SIDES, GROUPS)
 
 
 @dataclass
@@ -32,6 +49,9 @@ class LabelledLine:
         tags: For each output, true where the tag is BAD.
         had_eos: The sides that a final ``<EOS>`` and its tag were taken off.
         pair: The index of its language pair, where several are read together.
+        texts: The source and the translation as the files have them.
+        errors: Its error spans, if the set has them.
+        group: Its line of ``PREFIX.groups``, if the set has that file.
     """
 
     src: list[str] | None = None
@@ -40,6 +60,19 @@ class LabelledLine:
     tags: dict[str, list[bool]] = field(default_factory=dict)
     had_eos: tuple[str, ...] = field(default=(), compare=False)
     pair: int = 0
+    texts: tuple[str | None, str | None] = field(default=(None, None), compare=False)
+    errors: list[LabelledSpan] | None = None
+    group: str | None = None
+
+    @property
+    def outputs(self) -> list[str]:
+        """The names of the outputs that the line has labels for."""
+        return [*self.scores, *self.tags, *(span_names() if self.errors is not None else [])]
+
+    @property
+    def is_tokenized(self) -> bool:
+        """Tags and HTER are for tokenised text. Error spans and quality, without tags, are for raw text."""
+        return bool(self.tags) or (self.errors is None and QUALITY.name not in self.scores)
 
     def words(self, side: str) -> list[str] | None:
         return self.src if side == "src" else self.mt
@@ -48,7 +81,7 @@ class LabelledLine:
 def _suffixes() -> dict[str, tuple[str, ...]]:
     """The suffixes that each kind of file may have, by its usual one."""
     labels = {output.label_suffixes[0]: output.label_suffixes for output in OUTPUTS.values()}
-    return {side: (side,) for side in SIDES} | labels
+    return {kind: (kind,) for kind in _UNLABELLED} | labels
 
 
 def data_files(prefix: str) -> dict[str, str]:
@@ -67,8 +100,8 @@ def all_data_files(prefix: str) -> list[str]:
 def labelled_files(prefix: str) -> dict[str, str]:
     """Like :func:`data_files`, but a set without any labels is an error."""
     files = data_files(prefix)
-    if not files.keys() - SIDES:
-        *others, last = (f".{suffix}" for suffix in _suffixes() if suffix not in SIDES)
+    if not files.keys() - _UNLABELLED:
+        *others, last = (f".{suffix}" for suffix in _suffixes() if suffix not in _UNLABELLED)
         raise InputError(f"{prefix}: found none of {prefix}{', '.join(others)} and {last}")
     return files
 
@@ -104,11 +137,12 @@ def read_files(
     readers = [
         _LabelReader(output, files[output.label_suffixes[0]])
         for output in OUTPUTS.values()
-        if output.label_suffixes[0] in files and output is not GAPS
+        if output.label_suffixes[0] in files and output not in (GAPS, SOURCE_ERRORS)
     ]
     for number, row in enumerate(zip_aligned(list(files.values()), columns), 1):
         cells = dict(zip(files, row, strict=True))
         line = LabelledLine(*(cells[side].split() if side in cells else None for side in SIDES))  # type: ignore[arg-type]
+        line.texts, line.group = (cells.get("src"), cells.get("mt")), cells.get(GROUPS)
         word_count = word_counts[number - 1] if number <= len(word_counts) else None
         for reader in readers:
             try:
@@ -143,12 +177,17 @@ class _LabelReader:
     def __init__(self, output: Output, path: str) -> None:
         self.output, self.path = output, path
         self._has_gaps: bool | None = None
+        self._signs: set[float] = set()
         self._above_zero = self._above_one = 0
         self._largest, self._line_of_largest = 0.0, 0
 
     def read(self, text: str, number: int, line: LabelledLine, word_count: int | None) -> None:
         """Add the labels in ``text`` to the line."""
-        if self.output.level is Level.LINE:
+        if self.output.level is Level.SPAN:
+            line.errors = parse_spans(text, line.texts)
+        elif self.output is QUALITY:
+            line.scores[QUALITY.name] = self._quality(parse_number(text))
+        elif self.output.level is Level.LINE:
             line.scores[self.output.name] = self._score(parse_number(text), number)
         elif self.output is MT_WORDS:
             self._read_words_and_gaps(parse_tags(text), line, word_count)
@@ -165,6 +204,17 @@ class _LabelReader:
         if self._above_one:
             lines = "line" if self._above_one == 1 else "lines"
             logger.warning(f"{self.path}: capped {title} at 1 on {self._above_one} {lines}")
+
+    def _quality(self, value: float) -> float:
+        """Read a quality, or MQM's penalty points, which some corpora write as negative numbers."""
+        if without_compression(self.path).endswith(".mqm"):
+            self._signs.add(math.copysign(1, value) if value else 0)
+            if self._signs >= {-1, 1}:
+                raise ValueError("MQM scores are penalty points, and cannot be both above and below 0")
+            return quality_of_penalty(abs(value))
+        if not 0 <= value <= QUALITY.top:
+            raise ValueError(f"quality runs from 0 to 100, found {value:g}")
+        return value
 
     def _score(self, value: float, number: int) -> float:
         if self.output.scale is Scale.Z_SCORE:

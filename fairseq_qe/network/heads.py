@@ -42,13 +42,14 @@ def apply_heads(
 
 
 def is_share(name: str) -> bool:
-    """Whether the output is a score from 0 to 1."""
+    """Whether the output is a score from 0 to a top."""
     return OUTPUTS[name].level is Level.LINE and OUTPUTS[name].scale is Scale.SHARE
 
 
 def squash_shares(logits: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The outputs, with each score from 0 to 1 passed through a sigmoid."""
-    return {name: values.sigmoid() if is_share(name) else values for name, values in logits.items()}
+    """The outputs, with each share passed through a sigmoid, and scaled to its top."""
+    shares = {name: OUTPUTS[name].top * values.sigmoid() for name, values in logits.items() if is_share(name)}
+    return logits | shares
 
 
 def word_rows(side_name: SideName, windows: Windows) -> Tensor:

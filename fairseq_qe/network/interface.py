@@ -91,7 +91,7 @@ class Extractor(nn.Module):
     """``forward(Windows) -> Features``.
 
     Attributes:
-        codecs: The source's and the translation's.
+        codecs: The source's and the translation's. With a ``TextCodec``, each subword counts as a word.
         mt_columns: The width of each named block of the translation's features, in order.
         pads: Whether padding costs it time, so that a training batch should hold lines of one length.
         shares_sources: Whether it reads a source once for all its translations in a batch.
@@ -107,7 +107,8 @@ class Extractor(nn.Module):
 class Estimator(nn.Module):
     """``forward(Features, Windows) -> dict``: a flat tensor for each output.
 
-    A score has a value for each row. Tags have a logit of BAD for each word or gap.
+    A score has a value for each row. Tags have a logit of BAD for each word or gap. Spans have a row of
+    logits for each subword, in the order of ``SPAN_COLUMNS``.
     """
 
     def survey(self, batches: Iterable[LabelledBatch]) -> None:

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from fairseq_qe.errors import InputError
+from fairseq_qe.formats.findings import SEVERITIES
+from fairseq_qe.formats.span_labels import OMISSION, SPAN_COLUMNS
 from fairseq_qe.network.encoders.hub_encoder import HubEncoder
 from fairseq_qe.network.interface import (
     Batch,
@@ -62,12 +64,20 @@ class QENetwork(nn.Module):
             else:
                 # A word is wrong if the other side is empty, and a gap if only the translation is.
                 is_other_side_empty = no_mt if output.side == "src" else no_src
-                is_bad = is_other_side_empty if output.level is Level.WORD else no_mt & ~no_src
+                is_bad = no_mt & ~no_src if output.level is Level.GAP else is_other_side_empty
                 bad, good = _CERTAIN, -_CERTAIN
             flags, counts = torch.stack([no_src | no_mt, is_bad]), values_per_line(name, batch)
             is_settled, is_bad = flags.repeat_interleave(counts, dim=1, output_size=len(values))
+            if output.level is Level.SPAN:
+                is_settled, is_bad = is_settled[:, None], is_bad[:, None] & _empty_side_columns(name, values)
             outputs[name] = values.masked_fill(is_settled, good).masked_fill(is_bad, bad)
         return outputs
+
+
+def _empty_side_columns(name: str, like: Tensor) -> Tensor:
+    """Which columns of a span hold for text whose other side is empty: a critical omission or addition."""
+    kind = OMISSION if OUTPUTS[name].side == "src" else "addition"
+    return like.new_tensor([column in (*SEVERITIES, kind) for column in SPAN_COLUMNS], dtype=torch.bool)
 
 
 def _join_windows(outputs: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:

@@ -53,5 +53,5 @@ class ModelSpec:
     def worst_and_best(self, score: str) -> tuple[float, float]:
         """The two ends of a score's scale. For a z-score they are those of the training data."""
         output = OUTPUTS[score]
-        low, high = (0.0, 1.0) if output.scale is Scale.SHARE else self.score_ranges.get(score, (0.0, 0.0))
+        low, high = self.score_ranges.get(score, (0.0, output.top if output.scale is Scale.SHARE else 0.0))
         return (low, high) if output.higher_is_better else (high, low)

@@ -1,7 +1,7 @@
 """What the pipeline needs of one model. Nothing outside a backend reaches into a network."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,17 @@ from fairseq_qe.formats.estimate import WordPair
 from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.spec import ModelSpec
 
-# One line's values for each output: its score, or each tag's probability of BAD.
+# One line's values for each output: its score, each tag's probability of BAD, or for spans each character's
+# probabilities of ``SPAN_COLUMNS``.
 Prediction = dict[str, NDArray[np.float32]]
+
+
+class CutLine(NamedTuple):
+    """A source and its translation as given, and their words. ``tokenized`` says that they came as words."""
+
+    texts: tuple[str, str]
+    words: WordPair
+    tokenized: bool
 
 
 class SavedSteps(Protocol):
@@ -23,7 +32,7 @@ class SavedSteps(Protocol):
 
 
 class Backend(Protocol):
-    """One model, ready to turn words into numbers.
+    """One model, ready to turn lines into numbers.
 
     Attributes:
         path: Its file, or ``builtin``.
@@ -36,9 +45,9 @@ class Backend(Protocol):
     arithmetic: str
     feature_widths: Mapping[str, int]
 
-    def predict(self, lines: Sequence[WordPair], saved: SavedSteps | None = None) -> list[Prediction]: ...
+    def predict(self, lines: Sequence[CutLine], saved: SavedSteps | None = None) -> list[Prediction]: ...
 
-    def features(self, lines: Sequence[WordPair]) -> list[NDArray[np.float32]]:
+    def features(self, lines: Sequence[CutLine]) -> list[NDArray[np.float32]]:
         """For each line, a vector for each word of its translation: (words, width)."""
 
     def knows(self, side: int, character: str) -> bool:

@@ -15,11 +15,10 @@ from fairseq_qe.builtin import model_file
 from fairseq_qe.checkpoints.ensemble_file import EnsembleFile, is_ensemble_file
 from fairseq_qe.checkpoints.mix import Mix
 from fairseq_qe.errors import InputError, MissingOutputError
-from fairseq_qe.formats.estimate import WordPair
 from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.spec import Thresholds, thresholds_for
-from fairseq_qe.outputs import OUTPUTS, is_score, score_names
-from fairseq_qe.scoring.backend import Backend, SavedSteps
+from fairseq_qe.outputs import HTER, OUTPUTS, is_score, score_names
+from fairseq_qe.scoring.backend import Backend, CutLine, SavedSteps
 from fairseq_qe.scoring.rerank.features import FEATURES
 from fairseq_qe.scoring.torch_backend import TorchBackend
 from fairseq_qe.text.languages import LanguagePair
@@ -146,7 +145,7 @@ class Ensemble:
     def score_name(self, wanted: str | None) -> str:
         """The name of the sentence score to go by: the wanted one, or else the first that the models have."""
         scores = [name for name in score_names() if name in self.weights]
-        if (name := wanted or next(iter(scores), score_names()[0])) not in scores:
+        if (name := wanted or next(iter(scores), HTER.name)) not in scores:
             raise MissingOutputError(
                 f"the model has no score {name!r} to go by; it gives {', '.join(self.weights)}"
             )
@@ -167,7 +166,7 @@ class Ensemble:
         return EnsembleFile(models, weights, self.thresholds_for(pair), self.mix, pair)
 
     def predict(
-        self, lines: Sequence[WordPair], outputs: Sequence[str], saved: SavedSteps | None = None
+        self, lines: Sequence[CutLine], outputs: Sequence[str], saved: SavedSteps | None = None
     ) -> list[MemberPredictions]:
         """Each line's predictions, from only those members that count in these outputs."""
         needed = {member for name in outputs for member in self.weights[name]}
@@ -176,6 +175,12 @@ class Ensemble:
             {name: [found[member][line][name] for member in self.weights[name]] for name in outputs}
             for line in range(len(lines))
         ]
+
+    def mean(self, name: str, predictions: Sequence[NDArray[np.float32]]) -> NDArray[np.floating]:
+        """The members' weighted mean, as an array."""
+        if len(predictions) == 1:
+            return predictions[0]
+        return np.average(np.array(predictions), axis=0, weights=list(self.weights[name].values()))
 
     def combine(self, name: str, predictions: Sequence[NDArray[np.float32]]) -> tuple[Any, Any]:
         """The members' weighted mean, and their standard deviation or ``None``: each a number or a list."""

@@ -7,16 +7,30 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import Any
 
 from fairseq_qe.checks.guards import Guards
-from fairseq_qe.checks.rules import LANGUAGE, RULES, find_faults
+from fairseq_qe.checks.rules import BLANK, LANGUAGE, RULES, find_faults
 from fairseq_qe.errors import InputError, MissingOutputError
-from fairseq_qe.formats.estimate import Estimate, Tags, WordPair, WordTags
+from fairseq_qe.formats.estimate import Estimate, OutputValue, Tags, WordPair, WordTags
+from fairseq_qe.formats.findings import Finding
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.io.chunks import in_text_chunks
-from fairseq_qe.outputs import OUTPUTS, Level
-from fairseq_qe.scoring.backend import Backend, SavedSteps
+from fairseq_qe.outputs import (
+    ERRORS,
+    OUTPUTS,
+    QUALITY,
+    SIDES,
+    VERDICT,
+    Level,
+    expand_errors,
+    is_span,
+    shown_names,
+)
+from fairseq_qe.scoring.backend import Backend, CutLine, SavedSteps
 from fairseq_qe.scoring.ensemble import Ensemble, MemberPredictions
+from fairseq_qe.scoring.error_spans import find_spans
+from fairseq_qe.scoring.verdicts import lowered_quality, verdict_of
 from fairseq_qe.text.languages import LanguagePair, base_language
 from fairseq_qe.text.segmenters import choose_segmenters, word_offsets
 
@@ -63,9 +77,10 @@ class Pipeline:
         """The wanted outputs, or else all that the models have, in the usual order."""
         known = list(self.ensemble.weights)
         for name in wanted or ():
-            if name not in known:
-                raise MissingOutputError(f"the model has no output {name!r}, only {', '.join(known)}")
-        return [name for name in known if not wanted or name in wanted]
+            if expand_errors([name])[0] not in known:
+                only = ", ".join(shown_names(known))
+                raise MissingOutputError(f"the model has no output {name!r}, only {only}")
+        return [name for name in known if not wanted or name in expand_errors(wanted)]
 
     def guards(self, names: Sequence[str]) -> Guards:
         """The guards for this pair and these models. ``names`` are what an error calls the two sides."""
@@ -85,13 +100,14 @@ class Pipeline:
         """The segments in the lists that :meth:`estimate` should be given."""
         return in_text_chunks(segments, lambda segment: segment.texts)
 
-    def words(self, segments: Iterable[Segment]) -> list[WordPair]:
-        """Each segment's words. A text that comes several times, as a shared source does, is cut once."""
+    def cut(self, segments: Iterable[Segment]) -> list[CutLine]:
+        """Each segment with its words. A text that comes several times, as a shared source does, is cut once."""
         cut_source, cut_translation = map(cache, self.segmenters)
-        return [
-            WordPair(list(cut_source(segment.source)), list(cut_translation(segment.translation)))
-            for segment in segments
-        ]
+        lines = []
+        for segment in segments:
+            words = WordPair(list(cut_source(segment.source)), list(cut_translation(segment.translation)))
+            lines.append(CutLine(segment.texts, words, self.tokenized))
+        return lines
 
     def estimate(
         self,
@@ -103,21 +119,49 @@ class Pipeline:
         """An estimate for each segment, with these outputs.
 
         Args:
-            rules: Also run the rules, for the estimates' ``findings``.
+            rules: Also run the rules, for the estimates' ``findings``. Quality and errors always need them.
             saved: Where finished batches are kept, and looked for.
         """
-        words = self.words(segments)
-        predictions = self.ensemble.predict(words, outputs, saved)
-        estimates = list(map(self._combine, segments, words, predictions))
-        if rules:
-            for segment, estimate in zip(segments, estimates, strict=True):
-                estimate.findings = find_faults(segment, self.pair, self._rules)
+        lines = self.cut(segments)
+        predictions = self.ensemble.predict(lines, outputs, saved)
+        needs_rules = rules or QUALITY.name in outputs or any(map(is_span, outputs))
+        estimates = []
+        for segment, line, own in zip(segments, lines, predictions, strict=True):
+            findings = find_faults(segment, self.pair, self._rules) if needs_rules else []
+            values, spreads = self._combine(line, own)
+            judgement = self._judge(line, own, values.pop(QUALITY.name, None), findings)
+            estimates.append(Estimate(judgement | values, line.words, spreads, findings))
         return estimates
 
-    def _combine(self, segment: Segment, words: WordPair, predictions: MemberPredictions) -> Estimate:
+    def _judge(
+        self, line: CutLine, predictions: MemberPredictions, quality: float | None, findings: list[Finding]
+    ) -> dict[str, OutputValue]:
+        """The line's quality, verdict and errors, as far as they are wanted. The rules have a say in each."""
+        by_rules = [finding for finding in findings if finding.kind != BLANK]
+        errors = list(by_rules)
+        for name in filter(is_span, predictions):
+            side, probabilities = OUTPUTS[name].side, self.ensemble.mean(name, predictions[name])
+            spans = find_spans(side, line.texts[SIDES.index(side)], probabilities, self.thresholds[name])
+            errors += [span for span in spans if not any(rule.covers(span) for rule in by_rules)]
+        has_all_spans = all(name in predictions for name in self.ensemble.weights if is_span(name))
+        judgement: dict[str, OutputValue] = {}
+        if quality is not None:
+            judgement[QUALITY.name] = quality = lowered_quality(quality, by_rules)
+            if has_all_spans:
+                judgement[VERDICT] = verdict_of(errors, quality)
+        if VERDICT in judgement or any(map(is_span, predictions)):
+            judgement[ERRORS] = sorted(errors)
+        return judgement
+
+    def _combine(
+        self, line: CutLine, predictions: MemberPredictions
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The members' mean of each score and each kind of tag, and their spreads."""
         values: dict[str, float | Tags] = {}
         spreads = {}
         for name, members in predictions.items():
+            if is_span(name):
+                continue
             output = OUTPUTS[name]
             mean, spread = self.ensemble.combine(name, members)
             if spread is not None:
@@ -129,10 +173,11 @@ class Pipeline:
             if output.level is Level.GAP:
                 values[name] = Tags(tags, mean)
             else:
-                text = segment.source if output.side == "src" else segment.translation
-                own = getattr(words, output.side)
-                values[name] = WordTags(tags, mean, own, word_offsets(text, own))
-        return Estimate(values, words, spreads)
+                side = SIDES.index(output.side)
+                values[name] = WordTags(
+                    tags, mean, line.words[side], word_offsets(line.texts[side], line.words[side])
+                )
+        return values, spreads
 
 
 def _choose_pair(langs: str | None, members: Sequence[Backend]) -> LanguagePair:

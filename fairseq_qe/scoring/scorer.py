@@ -13,6 +13,7 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.formats.estimate import Estimate
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.network.spec import Thresholds
+from fairseq_qe.outputs import shown_names
 from fairseq_qe.scoring.arguments import NAMES, checked_candidates, checked_segments
 from fairseq_qe.scoring.ensemble import Ensemble
 from fairseq_qe.scoring.pipeline import Pipeline, PipelineOptions
@@ -28,7 +29,11 @@ class Scorer:
     """
 
     def __init__(self, ensemble: Ensemble, options: PipelineOptions) -> None:
-        self.ensemble, self.outputs, self.thresholds = ensemble, list(ensemble.weights), ensemble.thresholds
+        self.ensemble, self.outputs, self.thresholds = (
+            ensemble,
+            shown_names(ensemble.weights),
+            ensemble.thresholds,
+        )
         self._options = options
 
     def score(
@@ -46,7 +51,7 @@ class Scorer:
         Args:
             langs: The language pair, such as ``en-zh``. By default the model's own.
             tokenized: The whitespace-separated tokens are the words. Otherwise the text is raw.
-            outputs: Keep only these, out of ``hter``, ``da``, ``mt``, ``gaps`` and ``src``.
+            outputs: Keep only these, out of ``quality``, ``errors``, ``hter``, ``da``, ``mt``, ``gaps`` and ``src``.
             progress: Show a progress bar on standard error.
         """
         segments = list(checked_segments(sources, translations))
@@ -78,7 +83,7 @@ class Scorer:
         """For each source, its candidate translations in order of merit.
 
         Args:
-            by: ``hter`` or ``da``. By default ``hter``, if the model has it.
+            by: ``quality``, ``hter`` or ``da``. By default the first of them that the model has.
             model_scores: The translation model's score of each candidate, for a tuned mix.
         """
         groups = checked_candidates(sources, candidates, model_scores)
@@ -99,8 +104,8 @@ class Scorer:
         for chunk in pipeline.chunks(
             _guards(pipeline, NAMES).checked(checked_segments(sources, translations))
         ):
-            words = pipeline.words(chunk)
-            by_model = [member.features(words) for member in self.ensemble.members]
+            lines = pipeline.cut(chunk)
+            by_model = [member.features(lines) for member in self.ensemble.members]
             results += [np.concatenate(line, axis=1) for line in zip(*by_model, strict=True)]
         return results
 

@@ -1,6 +1,7 @@
 """The backend that runs a model with torch."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import cast
 
 import numpy as np
@@ -9,15 +10,17 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from fairseq_qe.errors import InputError
-from fairseq_qe.formats.estimate import WordPair
+from fairseq_qe.formats.span_labels import SPAN_COLUMNS
 from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.batch import collate, to_device
 from fairseq_qe.network.interface import Batch, values_per_line
 from fairseq_qe.network.precision import DTYPES, choose_precision, scoring_precision
-from fairseq_qe.outputs import MT_WORDS, is_score
-from fairseq_qe.scoring.backend import Prediction, SavedSteps
+from fairseq_qe.outputs import MT_WORDS, is_score, is_span
+from fairseq_qe.scoring.backend import CutLine, Prediction, SavedSteps
 from fairseq_qe.scoring.batching import plan_batches, run_batches
 from fairseq_qe.scoring.loading import load_network
+from fairseq_qe.scoring.subword_views import view_subwords
+from fairseq_qe.tokens.text_codec import TextCodec
 from fairseq_qe.tokens.windows import Example
 
 # From a batch to a flat tensor for each output.
@@ -34,25 +37,37 @@ class TorchBackend:
         self.spec, self.feature_widths = self.network.spec, self.network.extractor.mt_columns
         self.arithmetic = f"{self.device.type} {self.precision}"
 
-    def predict(self, lines: Sequence[WordPair], saved: SavedSteps | None = None) -> list[Prediction]:
+    def predict(self, lines: Sequence[CutLine], saved: SavedSteps | None = None) -> list[Prediction]:
         def forward(batch: Batch) -> dict[str, Tensor]:
             return {name: x if is_score(name) else x.sigmoid() for name, x in self.network(batch).items()}
 
         return self._run(lines, forward, saved)
 
-    def features(self, lines: Sequence[WordPair]) -> list[NDArray[np.float32]]:
+    def features(self, lines: Sequence[CutLine]) -> list[NDArray[np.float32]]:
         found = self._run(lines, lambda batch: {MT_WORDS.name: self.network.word_features(batch)}, None)
         return [line[MT_WORDS.name] for line in found]
 
     def knows(self, side: int, character: str) -> bool:
         return self.network.extractor.codecs[side].knows(character)
 
-    def _run(self, lines: Sequence[WordPair], forward: Forward, saved: SavedSteps | None) -> list[Prediction]:
+    def _run(self, lines: Sequence[CutLine], forward: Forward, saved: SavedSteps | None) -> list[Prediction]:
+        codecs = self.network.extractor.codecs
+        if not isinstance(codecs[0], TextCodec):
+            return self._run_examples([Example.encode(*line.words, codecs) for line in lines], forward, saved)
+        split = cache(codecs[0].split)
+        pieces = [[split(text, line.tokenized) for text in line.texts] for line in lines]
+        predictions = self._run_examples(
+            [Example.from_pieces(src, mt, codecs) for src, mt in pieces], forward, saved
+        )
+        return list(map(view_subwords, predictions, lines, pieces))
+
+    def _run_examples(
+        self, examples: Sequence[Example], forward: Forward, saved: SavedSteps | None
+    ) -> list[Prediction]:
         """Run the lines in batches.
 
         Those that the model reads alike are run once, and so get equal results.
         """
-        examples = [Example.encode(src, mt, self.network.extractor.codecs) for src, mt in lines]
         keys = [example.key for example in examples]
         by_key = dict(zip(keys, examples, strict=True))
         distinct_keys, distinct = list(by_key), list(by_key.values())
@@ -90,4 +105,5 @@ def _split_by_line(name: str, values: NDArray[np.float32], batch: Batch) -> list
 
 
 def _from_plain_data(line: dict[str, object]) -> Prediction:
-    return {name: np.array(values, np.float32) for name, values in line.items()}
+    arrays = {name: np.array(values, np.float32) for name, values in line.items()}
+    return {name: x.reshape(-1, len(SPAN_COLUMNS)) if is_span(name) else x for name, x in arrays.items()}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from fairseq_qe.tokens.codec import Codec, Encoded
 from fairseq_qe.tokens.long_words import Parts, encode_in_parts
+from fairseq_qe.tokens.text_codec import Pieces
 
 _SENTENCE_END = re.compile(r".*[。！？।॥།༎]|[.!?…]+|.*\w{4}[.!?]")
 # A cut moves to a sentence end if there is one within this share of a window's length.
@@ -36,10 +37,19 @@ class Example(NamedTuple):
     @classmethod
     def encode(cls, src: Sequence[str], mt: Sequence[str], codecs: Sequence[Codec]) -> "Example":
         """Encode the words of both sides, and plan windows if either side is too long for its codec."""
-        src_codec, mt_codec = codecs[0], codecs[1]
-        source = encode_in_parts(src, src_codec)
-        translation = encode_in_parts(mt, mt_codec)
-        src_limit, mt_limit = src_codec.max_tokens, mt_codec.max_tokens
+        return cls._from_parts(encode_in_parts(src, codecs[0]), encode_in_parts(mt, codecs[1]), codecs)
+
+    @classmethod
+    def from_pieces(cls, src: Pieces, mt: Pieces, codecs: Sequence[Codec]) -> "Example":
+        """Like :meth:`encode`, for a model that reads the line as written. Each subword counts as a word."""
+        source, translation = [
+            Parts(side.texts, Encoded(side.ids, [1] * len(side.ids)), []) for side in (src, mt)
+        ]
+        return cls._from_parts(source, translation, codecs)
+
+    @classmethod
+    def _from_parts(cls, source: Parts, translation: Parts, codecs: Sequence[Codec]) -> "Example":
+        src_limit, mt_limit = codecs[0].max_tokens, codecs[1].max_tokens
         cuts = []
         if len(source.encoded.ids) > src_limit or len(translation.encoded.ids) > mt_limit:
             cuts = _choose_cuts(_LongSide(source, src_limit), _LongSide(translation, mt_limit))

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fairseq_qe.network.precision import product_dtype
+
 
 class AdaptedLinear(nn.Module):
     """A linear layer plus a low-rank change, ``up @ down``, which starts at zero.
@@ -17,10 +19,23 @@ class AdaptedLinear(nn.Module):
         self.bias = linear.bias
         self.down = nn.Parameter(nn.init.kaiming_uniform_(torch.empty(rank, linear.in_features), a=5**0.5))
         self.up = nn.Parameter(torch.zeros(linear.out_features, rank))
+        self._converted: tuple[object, Tensor] | None = None
 
     def forward(self, x: Tensor) -> Tensor:
-        change = functional.linear(functional.linear(x, self.down), self.up)
-        return functional.linear(x, self.weight, self.bias) + change
+        dtype = product_dtype(x)
+        rows = x.flatten(0, -2).to(dtype)
+        result = functional.linear(rows, self._weight_in(dtype), self.bias)
+        result.addmm_(functional.linear(rows, self.down), self.up.T.to(dtype))
+        return result.unflatten(0, x.shape[:-1])
+
+    def _weight_in(self, dtype: torch.dtype) -> Tensor:
+        """The weight in this type. A frozen one is converted once, and not at each step as autocast would."""
+        if self.weight.requires_grad or self.weight.dtype == dtype:
+            return self.weight
+        state = (dtype, self.weight.data_ptr(), self.weight._version)
+        if self._converted is None or self._converted[0] != state:
+            self._converted = (state, self.weight.to(dtype))
+        return self._converted[1]
 
     @torch.no_grad()
     def merged(self) -> nn.Linear:

@@ -49,10 +49,14 @@ class PackedBert(nn.Module):
 
     def forward(self, packing: Packing, embedded: Tensor, types: Tensor | None) -> list[Tensor]:
         """Return each layer's states for these word embeddings. All are (tokens, width)."""
-        states = [self.embeddings_project(self.embeddings(embedded, packing.positions, types))]
+        states = [self.embed(packing, embedded, types)]
         for layer in self.encoder.layer:
             states.append(layer(states[-1], packing))
         return states[1:]
+
+    def embed(self, packing: Packing, embedded: Tensor, types: Tensor | None = None) -> Tensor:
+        """Return the first layer's input for these word embeddings."""
+        return self.embeddings_project(self.embeddings(embedded, packing.positions, types))
 
     @torch.no_grad()
     def fuse(self) -> None:

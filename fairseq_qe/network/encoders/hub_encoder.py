@@ -129,11 +129,16 @@ class HubEncoder(nn.Module):
             (rows, length, width), including the states of the control tokens.
         """
         packing, marks, layers = self.run_layers(*texts)
+        return packing.unpack(self.mixed(layers, marks))
+
+    def mixed(self, layers: Sequence[Tensor], marks: Tensor) -> Tensor:
+        """Return the output for the packed states of the last so many layers, and their tokens' marks."""
         states = layers[-1]
         if self.mix is not None:
-            weighted_layers = zip(self.mix.softmax(dim=0), layers, strict=True)
+            layers = layers[-self.layers :]
+            weighted_layers = zip(self.mix[-len(layers) :].softmax(dim=0), layers, strict=True)
             states = sum(weight * functional.layer_norm(x, (self.width,)) for weight, x in weighted_layers)  # type: ignore[assignment]
-        return packing.unpack(states + functional.embedding(marks, self.marks_out))
+        return states + functional.embedding(marks, self.marks_out)
 
     def run_layers(self, *texts: tuple[Tensor, Tensor]) -> tuple[Packing, Tensor, list[Tensor]]:
         """Run the encoder. Return how the tokens are packed, their marks, and each layer's states."""

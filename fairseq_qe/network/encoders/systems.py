@@ -8,11 +8,20 @@ from fairseq_qe.network.encoders.adapters import add_adapters
 from fairseq_qe.network.encoders.bert import PackedBert, is_plain_bert
 from fairseq_qe.network.encoders.extractors import CrossExtractor, SeparateExtractor
 from fairseq_qe.network.encoders.hub_encoder import Frame, HubEncoder
-from fairseq_qe.network.encoders.hub_models import EncoderFiles, build_model, max_positions, parse_config
+from fairseq_qe.network.encoders.hub_models import (
+    EncoderFiles,
+    Vocabulary,
+    build_model,
+    max_positions,
+    parse_config,
+)
+from fairseq_qe.network.encoders.judge import JudgeExtractor
+from fairseq_qe.network.estimators.judge import JudgeEstimator
 from fairseq_qe.network.estimators.linear import LinearEstimator
 from fairseq_qe.network.interface import Extractor
 from fairseq_qe.network.spec import ModelSpec
 from fairseq_qe.tokens.hub_codec import MarkedCodec
+from fairseq_qe.tokens.text_codec import TextCodec
 
 ExtractorAndEstimator = tuple[Extractor, LinearEstimator]
 
@@ -74,8 +83,33 @@ def _dual_encoder(spec: ModelSpec, dropout: float | None) -> ExtractorAndEstimat
     return extractor, _build_estimator(spec, extractor, dropout, difference=True)
 
 
+def _packed_encoder(config: str, vocabulary: Vocabulary, mix_layers: bool) -> HubEncoder:
+    model = PackedBert(json.loads(config))
+    frame = Frame(*vocabulary["frame"])
+    if model.config.type_vocab_size <= frame.second_type:
+        frame = frame._replace(second_type=0)
+    return HubEncoder(model, frame, mix_layers)
+
+
+def _judge(spec: ModelSpec, dropout: float | None) -> ExtractorAndEstimator:
+    network = spec.network
+    vocabulary = network["encoder"]["vocabulary"]
+    encoder = _packed_encoder(network["encoder"]["config"], vocabulary, mix_layers=True)
+    hint_layer, reads_apart = network["hint_layer"], network["reads_apart"]
+    if network["adapter_rank"]:
+        add_adapters(encoder.model.encoder.layer[network["plain_layers"] :], network["adapter_rank"])
+    aligner = None
+    if network.get("aligner"):
+        aligner = _packed_encoder(network["aligner"]["config"], vocabulary, mix_layers=False)
+    # Each side has a start and an end.
+    codec = TextCodec(vocabulary["tokenizer"], vocabulary["unknown"], max_positions(encoder.model) // 2 - 2)
+    extractor = JudgeExtractor(encoder, codec, hint_layer, reads_apart, aligner)
+    return extractor, JudgeEstimator(spec.outputs, encoder.width)
+
+
 # The function that builds each system, by the name in ``ModelSpec.model``.
 ENCODER_SYSTEMS: dict[str, Callable[[ModelSpec, float | None], ExtractorAndEstimator]] = {
     "qe_cross_encoder": _cross_encoder,
     "qe_electra": _dual_encoder,
+    "qe_judge": _judge,
 }

@@ -60,6 +60,10 @@ class LinearEstimator(Estimator):
             self.links[f"{score}_{tag}"] = torch.full((1,), initial_weight)
 
     def forward(self, features: Features, windows: Windows) -> dict[str, Tensor]:
+        return squash_shares(self.logits(features, windows))
+
+    def logits(self, features: Features, windows: Windows) -> dict[str, Tensor]:
+        """The outputs, with each share still as log-odds."""
         src = self.dropout(features.src)
         mt = self.dropout(features.mt)
         u = self.projection(mean_state(src, windows["src"]["lengths"] + 2))
@@ -78,8 +82,7 @@ class LinearEstimator(Estimator):
         if self._gross_da is not None and not self.training:
             da_shortfall = (self._gross_da - logits[DA.name]).relu()
             logits[HTER.name] = logits[HTER.name] + _GROSS_SLOPE * da_shortfall
-        logits = self.priors(logits, windows)
-        return squash_shares(logits)
+        return self.priors(logits, windows)
 
     def survey(self, batches: Iterable[LabelledBatch]) -> None:
         self.priors.count(batches)

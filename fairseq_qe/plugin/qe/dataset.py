@@ -1,21 +1,26 @@
 """A labelled QE data set, for fairseq's trainer."""
 
 import math
+import zlib
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
+from fairseq_qe.formats.span_labels import SPAN_COLUMNS
 from fairseq_qe.formats.wmt_layout import LabelledLine
 from fairseq_qe.io.chunks import in_chunks
+from fairseq_qe.labels.subword_labels import subword_labels
 from fairseq_qe.network.batch import collate
 from fairseq_qe.network.interface import LabelledBatch
-from fairseq_qe.outputs import OUTPUTS, is_score
+from fairseq_qe.outputs import OUTPUTS, SIDES, is_score, is_span
 from fairseq_qe.plugin.ragged import Ragged
 from fairseq_qe.plugin.sized_dataset import SizedDataset
 from fairseq_qe.tokens.codec import Codec, Encoded
+from fairseq_qe.tokens.text_codec import TextCodec
 from fairseq_qe.tokens.windows import Example
 
 _NO_TOKENS = Encoded((), ())
@@ -39,12 +44,16 @@ class QEDataset(SizedDataset):
         self._long_examples: dict[int, Example] = {}
         sizes = array("q")
         pairs = array("H")
+        groups = array("q")
         for index, line in enumerate(lines):
-            example = Example.encode(line.src or [], line.mt or [], codecs)
+            example, labels = _encode(line, codecs)
             sizes.append(example.size)
             pairs.append(line.pair)
             self._store_example(index, example)
-            self._store_labels(line)
+            self._store_labels(line, example, labels)
+            groups.append(-1 if line.group is None else zlib.crc32(f"{line.pair} {line.group}".encode()))
+        # A hash of the name of each line's group, or -1.
+        self.groups = np.array(groups)
         self._line_pairs = np.array(pairs)
         self._all_pairs = np.arange(max(pairs, default=0) + 1)
         super().__init__(sizes, shuffle, by_length)
@@ -56,13 +65,17 @@ class QEDataset(SizedDataset):
             ids.append(encoded.ids)
             word_lengths.append(encoded.word_lengths)
 
-    def _store_labels(self, line: LabelledLine) -> None:
+    def _store_labels(self, line: LabelledLine, example: Example, known: Mapping[str, ArrayLike]) -> None:
+        src_words = len(example.src.word_lengths) - len(example.src_continuing)
+        mt_words = len(example.mt.word_lengths) - len(example.mt_continuing)
         for name, labels in self._labels.items():
             if is_score(name):
                 labels.append([line.scores.get(name, math.nan)])
+            elif name in known:
+                labels.append(np.ravel(known[name]).tolist())
             else:
-                tag_count = OUTPUTS[name].count(len(line.src or []), len(line.mt or []))
-                labels.append(line.tags.get(name, [math.nan] * tag_count))
+                columns = len(SPAN_COLUMNS) if is_span(name) else 1
+                labels.append([math.nan] * columns * OUTPUTS[name].count(src_words, mt_words))
 
     def collater(self, samples: list[int]) -> dict[str, Any]:
         if not samples:
@@ -76,11 +89,12 @@ class QEDataset(SizedDataset):
             # (language pairs, lines): true where the line is of that pair.
             "pairs": torch.from_numpy(self._all_pairs[:, None] == self._line_pairs[samples]),
             # In float64, since --fp16 rounds every float32 tensor of a batch.
-            "labels": {
-                name: torch.from_numpy(np.concatenate([rows[index] for index in samples], dtype=np.float64))
-                for name, rows in self._labels.items()
-            },
+            "labels": {name: self._batch_labels(name, samples) for name in self._labels},
         }
+
+    def _batch_labels(self, name: str, samples: list[int]) -> torch.Tensor:
+        labels = np.concatenate([self._labels[name][index] for index in samples], dtype=np.float64)
+        return torch.from_numpy(labels.reshape(-1, len(SPAN_COLUMNS)) if is_span(name) else labels)
 
     def in_batches(self, lines: int = 256) -> Iterator[LabelledBatch]:
         """Yield the whole data set in batches of this many lines, shortest lines first."""
@@ -93,3 +107,15 @@ class QEDataset(SizedDataset):
         if index in self._long_examples:
             return self._long_examples[index]._replace(src=src, mt=mt)
         return Example(src, mt)
+
+
+def _encode(line: LabelledLine, codecs: Sequence[Codec]) -> tuple[Example, Mapping[str, ArrayLike]]:
+    """Return the line as the model reads it, and its labels for what the model takes as words."""
+    codec = codecs[0]
+    if not isinstance(codec, TextCodec):
+        return Example.encode(line.src or [], line.mt or [], codecs), line.tags
+    pieces = {}
+    for side, text in zip(SIDES, line.texts, strict=True):
+        own_text = (text or "").rstrip().removesuffix("<EOS>") if side in line.had_eos else text or ""
+        pieces[str(side)] = codec.split(own_text, line.is_tokenized)
+    return Example.from_pieces(pieces["src"], pieces["mt"], codecs), subword_labels(line, pieces)

@@ -16,14 +16,14 @@ MAX_GROUP = 100
 
 
 class GroupedDataset(SizedDataset):
-    """A data set whose items are groups of consecutive lines with the same source.
+    """A data set whose items are groups of consecutive lines with the same source, or of one named group.
 
     A batch's ``groups`` has the number of each line's group.
     """
 
     def __init__(self, lines: QEDataset) -> None:
         self.lines = lines
-        source_changes = [i for i in range(1, len(lines)) if lines.example(i).src != lines.example(i - 1).src]
+        source_changes = [index for index in range(1, len(lines)) if _starts_group(lines, index)]
         group_starts: list[int] = []
         for start, end in pairwise([0, *source_changes, len(lines)]):
             group_starts.extend(range(start, end, MAX_GROUP))
@@ -42,3 +42,10 @@ class GroupedDataset(SizedDataset):
 
     def in_batches(self) -> Iterator[LabelledBatch]:
         return self.lines.in_batches()
+
+
+def _starts_group(lines: QEDataset, index: int) -> bool:
+    if lines.groups[index] != lines.groups[index - 1]:
+        return True
+    is_named = lines.groups[index] >= 0
+    return not is_named and lines.example(index).src != lines.example(index - 1).src

@@ -40,10 +40,7 @@ def ranking_loss(scores: Tensor, labels: Tensor, groups: Tensor | None = None) -
 
 def _weight_option(output: Output) -> tuple[str, object, object]:
     """Return the name, the type and the dataclass field of the option that weights an output's loss."""
-    if is_score(output.name):
-        loss = f"the error of {output.name}"
-    else:
-        loss = f"the cross-entropy of the {output.name} tags"
+    loss = f"the {'error' if is_score(output.name) else 'cross-entropy'} of {output.name}"
     option = field(default=None, metadata={"help": f"of {loss} (default: the model's)"})
     return f"{output.name}_weight", Optional[float], option
 
@@ -59,7 +56,7 @@ class QELossConfig(_WeightOptions):
     bad_weight: float = field(default=1.0, metadata={"help": "of a BAD tag, against 1 for an OK tag"})
     rank_weight: Optional[float] = field(
         default=None,
-        metadata={"help": "of a loss on the scores' order (default: 1 with --group-by-source, else 0)"},
+        metadata={"help": "of a loss on the scores' order (default: the model's with --group-by-source)"},
     )
     score_loss: Optional[ChoiceEnum(list(_ERRORS))] = field(  # type: ignore[valid-type]
         default=None, metadata={"help": "mean squared or mean absolute error (default: the model's)"}
@@ -97,6 +94,7 @@ class QELoss(FairseqCriterion):
     ) -> Tensor:
         """Return one output's weighted mean loss over the values that have a label."""
         has_label = ~labels.isnan()
+        values, labels = values / OUTPUTS[name].top, labels / OUTPUTS[name].top
         targets = labels.nan_to_num()
         if is_score(name):
             error_function = _ERRORS[str(self.score_loss or model.score_loss)]
@@ -108,7 +106,7 @@ class QELoss(FairseqCriterion):
         loss = weight * (losses * has_label).sum() / has_label.sum().clamp(min=1)
         rank_weight = self.rank_weight
         if rank_weight is None:
-            rank_weight = 0.0 if groups is None else 1.0
+            rank_weight = 0.0 if groups is None else model.rank_weights.get(name, 1.0)
         if is_score(name) and rank_weight:
             scaled_scores = values / _RANK_UNITS[OUTPUTS[name].scale]
             loss = loss + rank_weight * ranking_loss(scaled_scores, labels, groups)

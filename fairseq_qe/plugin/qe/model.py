@@ -20,7 +20,10 @@ class QEModel(QENetwork, BaseFairseqModel):
 
     # The weight of each output's loss. One that is not listed has 1.
     loss_weights: ClassVar[dict[str, float]] = {HTER.name: 10}
+    # The weight of the loss on each score's order, with --group-by-source. One that is not listed has 1.
+    rank_weights: ClassVar[dict[str, float]] = {}
     score_loss = "mse"
+    marks_spans = False
     # Set when fine-tuning, where the labels may call for other heads than the checkpoint has.
     may_change_heads = False
 

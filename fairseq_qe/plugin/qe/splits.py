@@ -85,7 +85,7 @@ class QEFolder:
         found: set[str] = set()
         ranges: dict[str, list[float]] = {}
         for line in self.lines(split):
-            found.update(line.scores, line.tags)
+            found.update(line.outputs)
             for name, score in line.scores.items():
                 if OUTPUTS[name].scale is Scale.Z_SCORE:
                     low, high = ranges.get(name, (score, score))
@@ -98,9 +98,16 @@ class QEFolder:
             if os.path.isabs(split) and len(self.pairs) > 1:
                 raise InputError(f"{split}: with several pairs, a split is a name in each pair's folder")
             prefix = self.prefix(pair, split)
+            if not data_files(prefix) and self._may_lack(pair, split, splits):
+                continue
             self._check_text(pair, prefix, codecs)
             for line in read_labelled(prefix, self.encodings):
                 yield replace(line, pair=pair_index)
+
+    def _may_lack(self, pair: LanguagePair, split: str, splits: str) -> bool:
+        """Whether a pair may lack this split: it has another of them, and some other pair has this one."""
+        has_another = any(data_files(self.prefix(pair, other)) for other in splits.split(","))
+        return has_another and any(data_files(self.prefix(other, split)) for other in self.pairs)
 
     def _check_text(self, pair: LanguagePair, prefix: str, codecs: Sequence[Codec]) -> None:
         """Refuse a data set that is empty, or whose first lines fail the guards."""

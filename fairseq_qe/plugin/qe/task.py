@@ -21,7 +21,7 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.io.encodings import Encodings
 from fairseq_qe.network.precision import CPU_BF16_HELP
 from fairseq_qe.network.spec import ModelSpec
-from fairseq_qe.outputs import OUTPUTS, is_score
+from fairseq_qe.outputs import OUTPUTS, expand_errors, is_score, is_span
 from fairseq_qe.plugin.compat.options import choose_by_default
 from fairseq_qe.plugin.compat.resume import ResumingConfig, starting_checkpoint
 from fairseq_qe.plugin.optim.scaled import check_scales
@@ -116,7 +116,7 @@ class QualityEstimationTask(FairseqTask):
         model_class = MODEL_REGISTRY[name]
         if not issubclass(model_class, QEModel):
             raise InputError(f"--arch {args.arch} is not a QE model; try qe_cross_encoder")
-        outputs, score_ranges = self._training_labels()
+        outputs, score_ranges = self._training_labels(model_class.marks_spans)
         path, fine_tuning = starting_checkpoint(self.cfg)
         # The weights of --start-from are loaded here. fairseq itself loads any other checkpoint.
         uses_start_from = not path and bool(self.cfg.start_from)
@@ -142,14 +142,19 @@ class QualityEstimationTask(FairseqTask):
         if uses_start_from:
             model.load_state_dict(earlier_weights)
         else:
-            model.load_state_dict(model.state_dict() | pretrained)
+            model.load_state_dict({key: pretrained.get(key, own) for key, own in model.state_dict().items()})
         logger.info(f"training for {', '.join(outputs)}")
         return model
 
-    def _training_labels(self) -> tuple[list[str], dict[str, list[float]]]:
+    def _training_labels(self, marks_spans: bool) -> tuple[list[str], dict[str, list[float]]]:
         """Return the outputs to train, and the range of each z-score's labels."""
         found, score_ranges = self.folder.scan_labels(self.cfg.train_subset)
-        wanted = self.cfg.outputs.replace(",", " ").split() or found
+        wanted = expand_errors(self.cfg.outputs.replace(",", " ").split())
+        if not marks_spans:
+            found = [name for name in found if not is_span(name)]
+            if not found or any(map(is_span, wanted)):
+                raise InputError("only --arch qe_judge learns error spans")
+        wanted = wanted or found
         for name in wanted:
             if name not in found:
                 raise InputError(

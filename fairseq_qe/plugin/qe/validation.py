@@ -14,7 +14,7 @@ from torch import Tensor
 from fairseq_qe.evaluation import metrics as wmt
 from fairseq_qe.network.interface import values_per_line
 from fairseq_qe.network.spec import Thresholds
-from fairseq_qe.outputs import is_score, score_names, tag_names
+from fairseq_qe.outputs import is_score, is_span, score_names, span_names, tag_names
 
 # Pearson's correlation of the first score, with each group's mean taken off both sides.
 GROUP_PEARSON = "group_pearson"
@@ -28,7 +28,7 @@ def metric_names(outputs: Sequence[str]) -> dict[str, str]:
     The first score's is ``pearson``, and the first tags' is ``mcc``. Others are named like ``gaps_mcc``.
     """
     names = {}
-    for metric, candidates in (("pearson", score_names()), ("mcc", tag_names())):
+    for metric, candidates in (("pearson", score_names()), ("mcc", [*tag_names(), *span_names()])):
         present = [name for name in candidates if name in outputs]
         for output in present:
             names[output] = metric if output == present[0] else f"{output}_{metric}"
@@ -40,10 +40,13 @@ def batch_statistics(outputs: Mapping[str, Tensor], sample: Mapping[str, Any]) -
     statistics = {}
     groups = sample.get("groups")
     for name, values in outputs.items():
-        has_label = ~sample["labels"][name].isnan()
+        labels = sample["labels"][name]
+        if is_span(name):  # A subword counts as BAD if most of its raters found any error there.
+            values, labels = values[:, 0], (labels[:, 0] + 1e-3).round()
+        has_label = ~labels.isnan()
         scores_or_probabilities = values if is_score(name) else values.sigmoid()
         predicted = scores_or_probabilities[has_label].cpu().numpy()
-        gold = sample["labels"][name][has_label].cpu().numpy()
+        gold = labels[has_label].cpu().numpy()
         counts = values_per_line(name, sample["net_input"])
         pair_masks = sample["pairs"].repeat_interleave(counts, dim=1)[:, has_label].cpu().numpy()
         statistics[_sums_key(name)] = _sums_by_pair(name, predicted, gold, pair_masks)
@@ -89,7 +92,7 @@ def tuned_thresholds(meters: MetersDict, outputs: Iterable[str], pairs: slice = 
     """Return the best thresholds for these language pairs together, for the tags that have labels."""
     thresholds = {}
     for name in outputs:
-        if name in tag_names() and _sums_key(name) in meters:
+        if not is_score(name) and _sums_key(name) in meters:
             histogram = meters[_sums_key(name)].sum.numpy()[pairs].sum(axis=0)
             if histogram.any():
                 thresholds[name] = wmt.best_threshold(histogram)
@@ -108,7 +111,7 @@ def _mean_over_pairs(name: str, thresholds: Sequence[Thresholds] | None, meters:
     for pair, pair_sums in enumerate(sums.numpy()):
         if not pair_sums.any():
             continue
-        if name in tag_names():
+        if not is_score(name):
             threshold = wmt.best_threshold(pair_sums) if thresholds is None else thresholds[pair][name]
             values.append(wmt.tag_metrics(wmt.counts_at(pair_sums, threshold))["mcc"])
         else:

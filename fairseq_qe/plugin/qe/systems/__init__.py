@@ -1,1 +1,1 @@
-"""The five QE architectures."""
+"""The QE architectures."""

@@ -1,6 +1,5 @@
 """The cross-encoder: one multilingual encoder over the translation and its source."""
 
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +7,14 @@ from typing import Any
 from fairseq.models import register_model, register_model_architecture
 from torch import Tensor
 
-from fairseq_qe.checkpoints.hub_cache import revision_in_use
 from fairseq_qe.errors import InputError
 from fairseq_qe.plugin.compat.options import set_defaults
-from fairseq_qe.plugin.qe.systems.encoder_model import ENCODER_HELP, EncoderModel, encoder_defaults
+from fairseq_qe.plugin.qe.systems.encoder_model import (
+    ENCODER_HELP,
+    EncoderModel,
+    encoder_defaults,
+    read_backbone_for,
+)
 from fairseq_qe.text.languages import LanguagePair
 
 
@@ -29,15 +32,8 @@ class CrossEncoder(EncoderModel):
     ) -> tuple[dict[str, Any], dict[str, Tensor]]:
         if args.adapter_rank < 0 or (args.adapter_rank and args.train_embeddings):
             raise InputError("--adapter-rank takes a number above 0, and leaves the embeddings as they are")
-        backbone = os.path.abspath(args.encoder) if os.path.exists(args.encoder) else args.encoder
-        files, weights = cls.read_encoder(args.encoder, args, "encoder")
-        network = {
-            "encoder": files,
-            "backbone": backbone,
-            "backbone_revision": revision_in_use(args.encoder),
-            "adapter_rank": args.adapter_rank,
-        }
-        return network | cls.network_options(args), weights
+        network, weights = read_backbone_for("encoder", args.encoder, args.encoder_layers)
+        return network | {"adapter_rank": args.adapter_rank} | cls.network_options(args), weights
 
 
 @register_model_architecture("qe_cross_encoder", "qe_cross_encoder")

@@ -1,11 +1,14 @@
 """What the QE systems on pretrained encoders share: their options, and how they are fine-tuned."""
 
+import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any, ClassVar
 
-from torch import Tensor
+from torch import Tensor, nn
 
+from fairseq_qe.checkpoints.hub_cache import revision_in_use
 from fairseq_qe.checkpoints.hub_files import read_encoder
+from fairseq_qe.checkpoints.slim_files import BACKBONE_KEYS
 from fairseq_qe.errors import InputError
 from fairseq_qe.network.encoders.adapters import AdaptedLinear
 from fairseq_qe.network.encoders.hub_encoder import HubEncoder
@@ -64,15 +67,35 @@ class EncoderModel(QEModel):
         extractor, estimator = ENCODER_SYSTEMS[spec.model](spec, args.dropout if args else None)
         if args:
             for encoder in extractor.children():
-                _prepare_fine_tuning(encoder, args)  # type: ignore[arg-type]
-            scale_learning_rate(estimator.parameters(), args.head_lr / args.lr[0])
-            scale_learning_rate(estimator.links.parameters(), _SCALAR_RATE * args.head_lr / args.lr[0])
+                assert isinstance(encoder, HubEncoder)
+                frozen_layers = encoder.layers if args.freeze_encoder else args.freeze_layers
+                prepare_fine_tuning(encoder, args, frozen_layers, args.train_embeddings)
+            set_head_rates(estimator, args)
         return cls(spec, extractor, estimator)
 
 
-def _prepare_fine_tuning(encoder: HubEncoder, args: Namespace) -> None:
+def read_backbone_for(part: str, name: str, layers: int | None) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """Read the pretrained ``encoder`` or ``aligner``. Return its entries in ``ModelSpec.network``, and its weights."""
+    files, weights = read_encoder(name, layers)
+    key = BACKBONE_KEYS[part]
+    network = {
+        part: files,
+        key: os.path.abspath(name) if os.path.exists(name) else name,
+        f"{key}_revision": revision_in_use(name),
+    }
+    return network, {f"extractor.{part}.model.{key}": value for key, value in weights.items()}
+
+
+def set_head_rates(estimator: nn.Module, args: Namespace) -> None:
+    scale_learning_rate(estimator.parameters(), args.head_lr / args.lr[0])
+    links = [parameter for name, parameter in estimator.named_parameters() if "links." in name]
+    scale_learning_rate(links, _SCALAR_RATE * args.head_lr / args.lr[0])
+
+
+def prepare_fine_tuning(
+    encoder: HubEncoder, args: Namespace, frozen_layers: int, train_embeddings: bool
+) -> None:
     """Freeze the parameters that are not to be trained, and give each of the others its learning rate."""
-    frozen_layers = encoder.layers if args.freeze_encoder else args.freeze_layers
     if not 0 <= frozen_layers <= encoder.layers:
         raise InputError(f"--freeze-layers {frozen_layers}: the encoder has {encoder.layers} layers")
     if not 0 < args.layer_lr_decay <= 1:
@@ -86,7 +109,7 @@ def _prepare_fine_tuning(encoder: HubEncoder, args: Namespace) -> None:
     for depth, parameter in encoder.parameters_with_depth():
         scale_learning_rate([parameter], args.layer_lr_decay ** (encoder.layers - depth))
         in_frozen_layer = frozen_layers > 0 and depth <= frozen_layers
-        is_frozen_embedding = parameter is word_embeddings and not args.train_embeddings
+        is_frozen_embedding = parameter is word_embeddings and not train_embeddings
         is_left_to_adapters = bool(adapters) and id(parameter) not in adapter_ids
         parameter.requires_grad_(not (in_frozen_layer or is_frozen_embedding or is_left_to_adapters))
     # Training the marks' input embeddings would need a backward pass through the frozen layers.
