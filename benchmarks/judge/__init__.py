@@ -1,0 +1,1 @@
+"""How well a model judges meaning, beside people's judgements and on made errors."""
