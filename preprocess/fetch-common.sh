@@ -70,3 +70,11 @@ unpack() {
     tar -xzf - -C "$1" <"$1.tar.gz" 2>/dev/null ||
         die "${1##*/}.tar.gz from $mirror: cannot be unpacked; it is damaged, or the disk is full"
 }
+
+# fetch_repository REPO COMMIT FOLDER: the repository's files, directly in FOLDER.
+fetch_repository() {
+    fetch_tree "$1" "$2" "$3.whole.tar.gz"
+    unpack "$3.whole"
+    # GitHub's archives have one folder at the top, and a clone's have none.
+    if [[ -d $mirror ]]; then mv -- "$3.whole" "$3"; else mv -- "$3.whole"/* "$3"; fi
+}

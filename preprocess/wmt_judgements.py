@@ -18,6 +18,7 @@ from fairseq_qe.io.lines import read_aligned, read_lines
 Row = dict[str, str]
 
 WMT24_PAIRS = {"en-zh": ("eng", "zho"), "en-cs": ("eng", "ces")}
+PEERS = ("CometKiwi", "CometKiwi-XXL", "MetricX-23-QE", "XCOMET-QE-Ensemble", "GEMBA-MQM")
 _NOT_SYSTEMS = ("refA", "synthetic_ref")
 
 
@@ -31,10 +32,7 @@ def read_wmt23(folder: Path) -> Iterator[Row]:
 
     scores = blocks(root / "human-scores/zh-en.mqm.seg.score")
     raters = [blocks(path) for path in find_files(root, "human-scores/zh-en.mqm.rater*.seg.rating")]
-    metrics = {
-        path.name.removesuffix("-src.seg.score"): blocks(path)
-        for path in find_files(root, "metric-scores/zh-en/*-src.seg.score")
-    }
+    metrics = {name: blocks(root / f"metric-scores/zh-en/{name}-src.seg.score") for name in PEERS}
     outputs = {
         system: _read_output(root / f"system-outputs/zh-en/{system}.txt", len(sources))
         for system in sorted(scores)
