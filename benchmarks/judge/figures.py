@@ -18,7 +18,7 @@ def share(hits: ArrayLike, among: ArrayLike = True) -> Figure:
     """The share of hits among the chosen lines."""
     values = np.asarray(hits, np.float64)
     chosen = np.asarray(among, np.float64)
-    return lambda weights: _divide((weights * chosen) @ values, (weights * chosen).sum())
+    return lambda weights: _divide((weights * chosen * values).sum(), (weights * chosen).sum())
 
 
 def spearman(predicted: ArrayLike, gold: ArrayLike) -> Figure:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import fairseq_qe
 from fairseq_qe import builtin
 from fairseq_qe.errors import InputError
-from fairseq_qe.evaluation.span_overlap import Span
+from fairseq_qe.evaluation.span_overlap import CharacterRange
 from fairseq_qe.io.lines import file_checksum, read_lines
 from fairseq_qe.io.output import open_outputs
 
@@ -29,7 +29,7 @@ class Prediction(NamedTuple):
     """``score`` is higher for a better line, and ``spans`` are on the translation's side."""
 
     score: float
-    spans: Sequence[Span] = ()
+    spans: Sequence[CharacterRange] = ()
     major_by_model: bool = False
     major_by_rule: bool = False
     bad_gap: bool = False

@@ -8,10 +8,12 @@ import numpy as np
 from fairseq_qe.evaluation.metrics import Array
 
 # A start and an exclusive end, in code points.
-Span = tuple[int, int]
+CharacterRange = tuple[int, int]
 
 
-def span_statistics(predicted: Iterable[Iterable[Span]], gold: Iterable[Iterable[Span]]) -> Array:
+def span_statistics(
+    predicted: Iterable[Iterable[CharacterRange]], gold: Iterable[Iterable[CharacterRange]]
+) -> Array:
     """Return how many characters are in both, predicted and gold, as (lines, 3), from each line's spans.
 
     A character counts once, however many spans hold it.
@@ -36,5 +38,5 @@ def span_metrics(sums: Array) -> dict[str, Any]:
     }
 
 
-def _characters(spans: Iterable[Span]) -> set[int]:
+def _characters(spans: Iterable[CharacterRange]) -> set[int]:
     return {offset for start, end in spans for offset in range(start, end)}
