@@ -16,7 +16,7 @@ from fairseq_qe.evaluation.metrics import tag_metrics, tag_statistics
 from fairseq_qe.formats.tables import Table
 from fairseq_qe.formats.wmt_layout import read_labelled
 from fairseq_qe.io.lines import read_lines
-from fairseq_qe.outputs import score_names, tag_names
+from fairseq_qe.outputs import tag_names
 from fairseq_qe.scoring.selection import best_share
 
 if TYPE_CHECKING:
@@ -29,18 +29,23 @@ Row = dict[str, float]
 def dev(model: Scorer, pair: str, args: argparse.Namespace) -> Row:
     """Pearson and MCC. Raw text has other words than the labels, so it has no MCC."""
     gold = list(read_labelled(prefix := f"{args.qe}/{pair}/dev"))
+    table = Table(f"{prefix}.da.tsv", ("original", "translation", "z_mean"), format="tsv", quoting="none")
+    raw_src, raw_mt, assessments = zip(*(record.cells for record in table.records()), strict=True)
+    for line, assessment in zip(gold, assessments, strict=True):
+        line.scores["da"] = float(assessment)
     if args.raw:
-        table = Table(f"{prefix}.da.tsv", ("original", "translation"), format="tsv", quoting="none")
-        src, mt = zip(*(record.cells for record in table.records()), strict=True)
+        src, mt = raw_src, raw_mt
     else:
         src, mt = (tuple(read_lines(f"{prefix}.{side}")) for side in ("src", "mt"))
+    every = slice(None, None, max(len(gold) // args.lines, 1))
+    gold, src, mt = gold[every], src[every], mt[every]
     found = model.score(src, mt, pair, tokenized=not args.raw)
     if args.out:
         with open(os.path.join(args.out, f"{pair}.jsonl"), "w", encoding="utf-8") as file:
             file.writelines(f"{estimate.to_json()}\n" for estimate in found)
     row = {
         name: np.corrcoef([e.outputs[name] for e in found], [line.scores[name] for line in gold])[0, 1]
-        for name in score_names()
+        for name in gold[0].scores
     }
     for name in () if args.raw else tag_names():
         tags = [tag == "BAD" for estimate in found for tag in getattr(estimate, name).tags]
@@ -96,7 +101,7 @@ def main() -> None:
     add("--qe", default="runs/data/wmt21-qe", metavar="FOLDER", help="with a subfolder for each pair")
     add("--raw", action="store_true", help="dev reads the raw text of dev.da.tsv")
     add("--out", metavar="FOLDER", help="where dev keeps its predictions, for fairseq-qe evaluate")
-    add("--lines", type=int, default=1000, metavar="N", help="of each dev set, evenly spaced, for gross")
+    add("--lines", type=int, default=1000, metavar="N", help="of each dev set, evenly spaced")
     add("--news", default="runs/data/ntrex/news", metavar="PREFIX", help="of parallel .en and .zh files")
     args = parser.parse_args()
     if args.out:

@@ -4,6 +4,11 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # glibc would hand each step's memory back to the system, and fault it in again.
 export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=2000000000
 
+# The languages of XLM-R.
+xlmr_languages=af,am,ar,as,az,be,bg,bn,br,bs,ca,cs,cy,da,de,el,en,eo,es,et,eu,fa,fi,fr,fy,ga,gd,gl,gu,ha,he,hi,hr,hu,hy,id,is,it
+xlmr_languages+=,ja,jv,ka,kk,km,kn,ko,ku,ky,la,lo,lt,lv,mg,mk,ml,mn,mr,ms,my,nb,ne,nl,no,om,or,pa,pl,ps,pt,ro,ru,sa,sd,si,sk,sl
+xlmr_languages+=,so,sq,sr,su,sv,sw,ta,te,th,tl,tr,ug,uk,ur,uz,vi,xh,yi,zh
+
 die() {
   echo "run.sh: $1" >&2
   exit 2
@@ -91,7 +96,7 @@ prepare_predictor() {
     --qe-train "$qe/train" "$@" --out "$out/data-bin"
 }
 
-# train FOLDER ARGUMENT...: runs fairseq-train, and saves into FOLDER.
+# train FOLDER ARGUMENT...: runs fairseq-train, in $workers processes if that is set, and saves into FOLDER.
 # fairseq would take one more step in a run that has finished, so such a run leaves a file named "done".
 train() {
   local folder=$1
@@ -103,7 +108,11 @@ train() {
   if [[ $* != *--keep-last-epochs* ]]; then
     checkpoints+=(--no-epoch-checkpoints)
   fi
-  fairseq-train --user-dir "$root/fairseq_qe" --clip-norm 1 --num-workers 0 "${checkpoints[@]}" \
+  local launcher=()
+  if ((${workers:-1} > 1)); then
+    launcher=(torchrun --standalone --nproc-per-node "$workers" --no-python)
+  fi
+  "${launcher[@]}" fairseq-train --user-dir "$root/fairseq_qe" --clip-norm 1 --num-workers 0 "${checkpoints[@]}" \
     --log-format simple --log-interval 50 "$@" --save-dir "$folder"
   touch "$folder/done"
 }

@@ -16,11 +16,6 @@ usage: run.sh small|base [OPTION...] [-- more options for fairseq-train]
 END
 }
 
-# The languages of XLM-R, from which the small encoder is distilled.
-known=af,am,ar,as,az,be,bg,bn,br,bs,ca,cs,cy,da,de,el,en,eo,es,et,eu,fa,fi,fr,fy,ga,gd,gl,gu,ha,he,hi,hr,hu,hy,id,is,it
-known+=,ja,jv,ka,kk,km,kn,ko,ku,ky,la,lo,lt,lv,mg,mk,ml,mn,mr,ms,my,nb,ne,nl,no,om,or,pa,pl,ps,pt,ro,ru,sa,sd,si,sk,sl
-known+=,so,sq,sr,su,sv,sw,ta,te,th,tl,tr,ug,uk,ur,uz,vi,xh,yi,zh
-
 read_options() {
   size=${1-} langs=en-de,en-zh,et-en,ne-en,ro-en,ru-en,si-en qe='' extra=200 updates=4000 out=''
   generator=FacebookAI/xlm-roberta-base
@@ -103,7 +98,7 @@ main() {
   done
 
   train_qe "$out" "$out/data" "$langs" --arch qe_cross_encoder --train-subset train,right,changed,gross \
-    --mix-layers --score-from-tags --word-priors --other-languages $known --adapter-rank 16 --head-lr 1e-3 \
+    --mix-layers --score-from-tags --word-priors --other-languages $xlmr_languages --adapter-rank 16 --head-lr 1e-3 \
     --freeze-layers 3 --da-weight 0.2 --gross-da -1 --cpu-int8 --save-interval-updates 1200 \
     "${encoder[@]}" $(schedule_updates "$updates" 16) "${training_options[@]}"
   fairseq-qe export --model "$out/checkpoint_best.pt" --out "$out/model.safetensors"

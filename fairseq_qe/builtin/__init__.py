@@ -1,11 +1,20 @@
-"""Where the built-in model is. README.md, beside this file, is its model card."""
+"""Where the built-in models are. README.md, beside this file, is their model card."""
 
 import os
 
 NAME = "builtin"
-PATH = os.path.join(os.path.dirname(__file__), "model.safetensors")
+TIBETAN = "builtin-tibetan"
+MLQE = "builtin-mlqe"
+FILES = {
+    name: os.path.join(os.path.dirname(__file__), f"{stem}.safetensors")
+    for name, stem in {NAME: "mlqe", MLQE: "mlqe"}.items()
+}
+
+
+def is_builtin(model: object) -> bool:
+    return model in FILES
 
 
 def model_file(model: str | os.PathLike[str]) -> str | os.PathLike[str]:
     """The file that a model's name stands for. One that is called ``builtin`` is ``./builtin``."""
-    return PATH if model == NAME else model
+    return FILES[str(model)] if is_builtin(model) else model

@@ -93,15 +93,18 @@ def _folder(path: FilePath) -> str:
 
 
 def _name_from(path: FilePath, model: FilePath) -> str:
-    if model == builtin.NAME:
-        return builtin.NAME
+    if builtin.is_builtin(model):
+        return str(model)
     name = os.path.relpath(os.path.realpath(model), _folder(path))
-    return f"./{name}" if name == builtin.NAME else name
+    return f"./{name}" if builtin.is_builtin(name) else name
 
 
 def _member(path: FilePath, member: dict[str, Any]) -> str:
     name = member["model"]
-    model: str = name if name == builtin.NAME else os.path.normpath(os.path.join(_folder(path), name))
+    # A file may be older than the default model. Its fingerprint tells which built-in model it was tuned for.
+    if name == builtin.NAME and member.get("fingerprint") == weights_fingerprint(builtin.MLQE):
+        return builtin.MLQE
+    model: str = name if builtin.is_builtin(name) else os.path.normpath(os.path.join(_folder(path), name))
     if not os.path.isfile(builtin.model_file(model)):
         raise InputError(f"{path}: its member {model} is missing; move them together")
     if member.get("fingerprint") not in (None, weights_fingerprint(model)):

@@ -49,7 +49,9 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 def add_by(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--by", choices=score_names(), help="the score to go by (default: hter, if the model has it)"
+        "--by",
+        choices=score_names(),
+        help="the score to go by (default: the first of these that the model has)",
     )
 
 

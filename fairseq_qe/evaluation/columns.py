@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fairseq_qe.evaluation.span_overlap import CharacterRange
 from fairseq_qe.formats.wmt_layout import LabelledLine
-from fairseq_qe.outputs import OUTPUTS, SIDES
+from fairseq_qe.outputs import OUTPUTS, SIDES, span_names
 from fairseq_qe.text.normalisation import composed
 
 _NO_LETTER = re.compile(r"\W+")
@@ -41,6 +42,7 @@ class Columns:
         name: What to call these labels in a result or an error.
         had_eos: For ``mt`` and ``src``, the indices of lines that a final ``<EOS>`` was taken off.
         texts: For ``mt`` and ``src``, the hashes of each line whose words are known, by its index.
+        errors: For ``mt`` and ``src``, each line's error spans, if the lines have them.
     """
 
     name: str
@@ -49,6 +51,7 @@ class Columns:
     tags: dict[str, list[bytes]] = field(default_factory=dict)
     had_eos: dict[str, set[int]] = field(default_factory=dict)
     texts: dict[str, dict[int, TextHashes]] = field(default_factory=dict)
+    errors: dict[str, list[list[CharacterRange]]] = field(default_factory=dict)
 
     @classmethod
     def collect(cls, name: str, lines: Iterable[LabelledLine]) -> "Columns":
@@ -64,9 +67,13 @@ class Columns:
             for side in SIDES:
                 if (words := line.words(side)) is not None:
                     columns.texts.setdefault(side, {})[columns.lines] = TextHashes.of(words)
+                if line.errors is not None:
+                    spans = [(span.start, span.end) for span in line.errors if span.side == side]
+                    columns.errors.setdefault(side, []).append(spans)
             columns.lines += 1
         return columns
 
     @property
     def outputs(self) -> list[str]:
-        return [output for output in OUTPUTS if output in self.scores or output in self.tags]
+        found = [*self.scores, *self.tags, *(span_names() if self.errors else [])]
+        return [output for output in OUTPUTS if output in found]

@@ -7,7 +7,7 @@ from fairseq_qe.evaluation.columns import Columns
 from fairseq_qe.formats.wmt_layout import labelled_files, read_files
 from fairseq_qe.io.encodings import ALL_UTF8, Encodings
 from fairseq_qe.io.lines import count_aligned
-from fairseq_qe.outputs import GAPS, MT_WORDS, OUTPUTS, SIDES, Level
+from fairseq_qe.outputs import GAPS, MT_WORDS, OUTPUTS, SIDES, Level, shown_names
 
 
 def read_gold(prefix: str, systems: Sequence[Columns], encodings: Encodings = ALL_UTF8) -> Columns:
@@ -20,6 +20,8 @@ def read_gold(prefix: str, systems: Sequence[Columns], encodings: Encodings = AL
             raise _nothing_in_common(system, present)
         kinds = [output.label_suffixes[0] for output in shared]
         kinds += [output.side for output in shared if output.level is not Level.LINE]
+        if "mt" in present and "src" in present and any(output.level is Level.LINE for output in shared):
+            kinds += SIDES  # They tell which lines are translations of one source.
         files |= {kind: present[kind] for kind in (*kinds, *system.texts) if kind in present}
     # Without a .mt file, predictions that are a line short would look like tags of the wrong length.
     if (tags := files.get(MT_WORDS.label_suffixes[0])) and "mt" not in files:
@@ -66,6 +68,6 @@ def _check_lines(systems: Sequence[Columns], path: str, lines: int | None) -> No
 
 
 def _nothing_in_common(system: Columns, files: Mapping[str, str]) -> InputError:
-    predicted = ", ".join(system.outputs) or f"none of {', '.join(OUTPUTS)}"
+    predicted = ", ".join(shown_names(system.outputs)) or f"none of {', '.join(shown_names(OUTPUTS))}"
     labels = ", ".join(path for kind, path in files.items() if kind not in SIDES)
     return InputError(f"{system.name} predicts {predicted}, which has nothing in common with {labels}")

@@ -6,10 +6,11 @@ from typing import Any
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.evaluation.columns import Columns
+from fairseq_qe.formats.span_labels import spans_from_json
 from fairseq_qe.formats.wmt_layout import LabelledLine, parse_tags
 from fairseq_qe.io.encodings import UTF8, Encoding
 from fairseq_qe.io.lines import MAX_LINE_CHARS, FilePath, display_name, read_lines
-from fairseq_qe.outputs import OUTPUTS, Level, is_score, score_names, tag_names
+from fairseq_qe.outputs import ERRORS, OUTPUTS, Level, score_names, shown_names, tag_names
 
 # Each character of the source and the MT can be a word, with its offsets, tags and probabilities.
 _MAX_JSON_CHARS = 200 * MAX_LINE_CHARS
@@ -42,13 +43,13 @@ def read_records(path: FilePath, encoding: Encoding) -> Iterator[tuple[dict[str,
             record, line = _parse(text)
         except ValueError as error:
             raise InputError(f"{name}, line {number}: {error}") from None
-        found = {*line.scores, *line.tags}
+        found = set(line.outputs)
         if number == 1:
             expected = found
         elif found != expected:
             output = min(found ^ expected, key=list(OUTPUTS).index)
             lacks, has = (1, number) if output in found else (number, 1)
-            what = f'"{output}"' if is_score(output) else f'"{output}" tags'
+            what = f'"{output}" tags' if output in tag_names() else f'"{shown_names([output])[0]}"'
             raise InputError(f"{name}, line {lacks}: has no {what}, unlike line {has}")
         yield record, line
 
@@ -83,6 +84,8 @@ def _parse(text: str) -> tuple[dict[str, Any], LabelledLine]:
         words = part.get("words")
         if isinstance(words, list) and OUTPUTS[output].level is Level.WORD:
             setattr(line, OUTPUTS[output].side, list(map(str, words)))
+    if record.get(ERRORS) is not None:
+        line.errors = spans_from_json(record[ERRORS])
     return record, line
 
 

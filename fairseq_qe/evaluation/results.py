@@ -16,13 +16,16 @@ from fairseq_qe.evaluation.metrics import (
     tag_metrics,
     tag_statistics,
 )
+from fairseq_qe.evaluation.same_source import same_source_accuracy, same_source_statistics
 from fairseq_qe.evaluation.significance import RESAMPLES, SEED, gain, interval, resampled_sums
-from fairseq_qe.outputs import GAPS, MT_WORDS, OUTPUTS, is_score
+from fairseq_qe.evaluation.span_overlap import span_metrics, span_statistics
+from fairseq_qe.outputs import GAPS, MT_WORDS, OUTPUTS, SIDES, is_score, is_span
 
 # A system's metrics, by output and then by name.
 Result = dict[str, dict[str, Any]]
 # The metrics of the translation's words and gaps pooled, as older shared tasks gave them.
 WORDS_AND_GAPS = "mt_and_gaps"
+SAME_SOURCE = "same_source"
 
 
 def evaluate(
@@ -30,7 +33,7 @@ def evaluate(
 ) -> list[Result]:
     """Return each system's metrics, for the outputs that the gold labels have too.
 
-    Each output also gets the 95% bootstrap ``interval`` of its Pearson or MCC. Where the first system has
+    Each output also gets the 95% bootstrap ``interval`` of its Pearson, MCC or F1. Where the first system has
     the same output, a later one also gets a ``difference`` from the first's, by the paired bootstrap.
     """
     statistics = [_line_statistics(system, gold) for system in systems]
@@ -40,7 +43,7 @@ def evaluate(
         for output, metrics in result.items():
             metrics["interval"] = interval(sample[output])
             if index > 0 and output in results[0]:
-                metric = "pearson" if is_score(output) else "mcc"
+                metric = headline_metric(output)
                 value = metrics[metric] - results[0][output][metric]
                 difference = gain(value, sample[output] - samples[0][output])
                 metrics["difference"] = {
@@ -49,7 +52,41 @@ def evaluate(
                     "interval": difference["interval"],
                     "p": difference["p"],
                 }
+    _add_same_source(results, systems, gold, resamples, seed)
     return results
+
+
+def headline_metric(output: str) -> str:
+    """The metric that an output's interval and difference are of."""
+    return "pearson" if is_score(output) else "f1" if is_span(output) else "mcc"
+
+
+def _add_same_source(
+    results: Sequence[Result], systems: Sequence[Columns], gold: Columns, resamples: int, seed: int
+) -> None:
+    """Add each score's accuracy between translations of one source, if the gold labels tell any apart."""
+    if not all(side in gold.texts for side in SIDES):
+        return
+    sources, translations = [[text.words for text in gold.texts[side].values()] for side in SIDES]
+    if len(set(sources)) == len(sources):
+        return
+    for output, labels in gold.scores.items():
+        first = None
+        for index, (result, system) in enumerate(zip(results, systems, strict=True)):
+            if output not in system.scores:
+                continue
+            table = same_source_statistics(sources, translations, system.scores[output], labels)
+            if not table.any():
+                break
+            accuracy = float(same_source_accuracy(table.sum(axis=0)))
+            sample = same_source_accuracy(resampled_sums([table], resamples, seed)[0])
+            found = {"accuracy": accuracy, "pairs": int(table[:, 1].sum()), "interval": interval(sample)}
+            if index == 0:
+                first = accuracy, sample
+            elif first:
+                difference = gain(accuracy - first[0], sample - first[1])
+                found["difference"] = {"metric": "accuracy", "value": difference.pop("gain"), **difference}
+            result[output][SAME_SOURCE] = found
 
 
 def _line_statistics(system: Columns, gold: Columns) -> dict[str, Array]:
@@ -58,6 +95,9 @@ def _line_statistics(system: Columns, gold: Columns) -> dict[str, Array]:
     for output in system.outputs:
         if output in gold.scores:
             tables[output] = _correlation_statistics(system.scores[output], gold.scores[output])
+        elif is_span(output) and gold.errors:
+            side = OUTPUTS[output].side
+            tables[output] = span_statistics(system.errors[side], gold.errors[side])
         elif output in gold.tags:
             tables[output] = _tag_statistics(output, system, gold)
             if output == GAPS.name and MT_WORDS.name in tables:
@@ -72,7 +112,9 @@ def _metrics(system: Columns, gold: Columns, tables: dict[str, Array]) -> Result
         if is_score(output):
             result[output] = _score_result(system.scores[output], gold.scores[output])
         else:
-            result[output] = {name: float(value) for name, value in tag_metrics(table.sum(axis=0)).items()}
+            result[output] = {
+                name: float(value) for name, value in _from_sums(output, table.sum(axis=0)).items()
+            }
     return result
 
 
@@ -85,9 +127,15 @@ def _bootstrap(statistics: Sequence[dict[str, Array]], resamples: int, seed: int
         sample = {}
         for output in tables:
             sums = next(all_sums)
-            sample[output] = score_metrics(sums)["pearson"] if is_score(output) else tag_metrics(sums)["mcc"]
+            sample[output] = _from_sums(output, sums)[headline_metric(output)]
         samples.append(sample)
     return samples
+
+
+def _from_sums(output: str, sums: Array) -> dict[str, Any]:
+    if is_score(output):
+        return score_metrics(sums)
+    return span_metrics(sums) if is_span(output) else tag_metrics(sums)
 
 
 def _correlation_statistics(predicted: ArrayLike, gold: ArrayLike) -> Array:

@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 
 from fairseq_qe.evaluation.metrics import Array
 
+# Of one source's lines, so many are compared with the others at once, which bounds the memory.
+_LINES_AT_ONCE = 256
+
 
 def lines_by_source(sources: Sequence[Hashable]) -> list[list[int]]:
     """Return the line numbers of each distinct source, in order of its first line."""
@@ -21,7 +24,7 @@ def lines_by_source(sources: Sequence[Hashable]) -> list[list[int]]:
 
 def same_source_statistics(
     sources: Sequence[Hashable],
-    translations: Sequence[str],
+    translations: Sequence[Hashable],
     predicted: ArrayLike,
     gold: ArrayLike,
     margin: float = 0.0,
@@ -38,10 +41,13 @@ def same_source_statistics(
         raise ValueError("sources, translations and both scores must be equally many")
     rows = []
     for lines in lines_by_source(sources):
-        # Entry (i, j) compares translation i with translation j.
-        is_pair = (truth[lines, None] - truth[lines] > margin) & (texts[lines, None] != texts[lines])
-        credit = (np.sign(scores[lines, None] - scores[lines]) + 1) / 2
-        rows.append((credit[is_pair].sum(), is_pair.sum()))
+        right = pairs = 0.0
+        for start in range(0, len(lines), _LINES_AT_ONCE):
+            some = lines[start : start + _LINES_AT_ONCE]
+            is_pair = (truth[some, None] - truth[lines] > margin) & (texts[some, None] != texts[lines])
+            credit = (np.sign(scores[some, None] - scores[lines]) + 1) / 2
+            right, pairs = right + credit[is_pair].sum(), pairs + is_pair.sum()
+        rows.append((right, pairs))
     return np.array(rows, np.float64).reshape(-1, 2)
 
 

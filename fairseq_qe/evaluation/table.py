@@ -3,20 +3,24 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fairseq_qe.evaluation.results import WORDS_AND_GAPS, Result
-from fairseq_qe.outputs import GAPS, is_score, score_names, tag_names
+from fairseq_qe.evaluation.results import SAME_SOURCE, WORDS_AND_GAPS, Result
+from fairseq_qe.outputs import GAPS, is_score, score_names, span_names, tag_names
 
 _SCORE_TITLES = {"pearson": "Pearson", "spearman": "Spearman", "mae": "MAE", "rmse": "RMSE"}
 _TAG_TITLES = {"mcc": "MCC", "f1_ok": "F1-OK", "f1_bad": "F1-BAD", "f1_mult": "F1-mult"}
+_SPAN_TITLES = {"f1": "F1", "precision": "Precision", "recall": "Recall"}
 
 
 def format_results(names: Sequence[str], results: Sequence[Result]) -> str:
-    """A table of the sentence scores and one of the tags, with a row for each output of each system."""
+    """A table for each kind of metric, with a row for each output of each system."""
     tags = tag_names()
     tags.insert(tags.index(GAPS.name) + 1, WORDS_AND_GAPS)
+    same_source = [{name: found.get(SAME_SOURCE, {}) for name, found in result.items()} for result in results]
     tables = [
         _results_table("Sentences", score_names(), _SCORE_TITLES, names, results),
+        _results_table("Same source", score_names(), {"accuracy": "Accuracy"}, names, same_source),
         _results_table("Tags", tags, _TAG_TITLES, names, results),
+        _results_table("Spans", span_names(), _SPAN_TITLES, names, results),
     ]
     return "\n\n".join(filter(None, tables))
 

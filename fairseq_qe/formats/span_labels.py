@@ -70,9 +70,13 @@ def parse_spans(line: str, texts: Sequence[str | None]) -> list[LabelledSpan]:
     try:
         items = json.loads(line)
     except (ValueError, RecursionError):
-        items = None
+        items = line
+    return spans_from_json(items, texts)
+
+
+def spans_from_json(items: object, texts: Sequence[str | None] = (None, None)) -> list[LabelledSpan]:
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise ValueError(f"expected a JSON list of errors, or [] for none; found {line[:40]!r}")
+        raise ValueError(f"expected a JSON list of errors, or [] for none; found {str(items)[:40]!r}")
     return [_parse_span(item, texts) for item in items]
 
 

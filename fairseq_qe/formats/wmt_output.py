@@ -6,10 +6,13 @@ from collections.abc import Sequence
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.estimate import Estimate, format_number
+from fairseq_qe.formats.findings import Finding
+from fairseq_qe.formats.segment import Segment
+from fairseq_qe.formats.span_labels import LabelledSpan, format_spans
 from fairseq_qe.formats.wmt_layout import all_data_files, format_tags
 from fairseq_qe.io.lines import file_checksum
 from fairseq_qe.io.output import open_outputs, prefixed
-from fairseq_qe.outputs import GAPS, MT_WORDS, OUTPUTS, SIDES
+from fairseq_qe.outputs import GAPS, MT_WORDS, OUTPUTS, SIDES, SOURCE_ERRORS, is_span
 
 
 class WmtOutput:
@@ -24,7 +27,8 @@ class WmtOutput:
 
     def __init__(self, prefix: str, outputs: Sequence[str]) -> None:
         self._prefix = prefix
-        self._outputs = [name for name in outputs if name != GAPS.name]  # Gaps share the words' file.
+        # Gaps share the words' file, and both sides' errors share one.
+        self._outputs = [name for name in outputs if name not in (GAPS.name, SOURCE_ERRORS.name)]
         self.paths = prefixed(prefix, [*SIDES, *(OUTPUTS[name].label_suffixes[0] for name in self._outputs)])
         folder, name = os.path.split(prefix)
         self._checksum_file = os.path.join(folder, f".{name}.predicted.json")
@@ -43,13 +47,17 @@ class WmtOutput:
         """The prefix's files that would be taken for a part of the new set, but are not written anew."""
         return [path for path in all_data_files(self._prefix) if path not in self.paths]
 
-    def cells(self, estimate: Estimate) -> list[str]:
+    def cells(self, segment: Segment, estimate: Estimate) -> list[str]:
         """One line of each file."""
         cells = [" ".join(words) for words in estimate.words]
         scores, tagged = estimate.scores, estimate.tagged
         for name in self._outputs:
             if name in scores:
                 cells.append(format_number(scores[name]))
+            elif is_span(name):
+                cells.append(
+                    format_spans(_in_joined_words(error, segment, estimate) for error in estimate.errors)
+                )
             elif name == MT_WORDS.name and GAPS.name in tagged:
                 cells.append(format_tags(tagged[name].is_bad, tagged[GAPS.name].is_bad))
             else:
@@ -69,3 +77,13 @@ class WmtOutput:
                 return dict(json.load(file))
         except (FileNotFoundError, ValueError, TypeError):
             return {}
+
+
+def _in_joined_words(error: Finding, segment: Segment, estimate: Estimate) -> LabelledSpan:
+    """The error's place in the side's words, once they are joined by single spaces."""
+    side = SIDES.index(error.side)
+    text, joined = segment.texts[side], " ".join(estimate.words[side])
+    places = [place for place, character in enumerate(joined) if character != " "]
+    first, after_last = [len("".join(text[:offset].split())) for offset in (error.start, error.end)]
+    start, end = (places[first], places[after_last - 1] + 1) if first < after_last else (0, 0)
+    return LabelledSpan(error.side, start, end, error.severity, error.kind)

@@ -58,7 +58,7 @@ class RerankConfig(TranslationConfig):
         "a QE checkpoint or an ensemble from fairseq-qe tune; several with colons", builtin.NAME
     )
     qe_weights: str = _option("each model's weight in the average, with colons (default: equal)")
-    qe_by: str = _option("the score to go by (default: hter, if the model has it)")
+    qe_by: str = _option("the score to go by (default: quality, else hter, else da)")
     qe_source: str = _option("the raw source file, since a binarised one has lost its unknown words")
     qe_encoding: str = _option("of that file", "utf-8")
     qe_out: str = _option("write every hypothesis's QE score and original rank, as JSON lines")

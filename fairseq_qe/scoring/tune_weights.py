@@ -16,6 +16,7 @@ from fairseq_qe.formats.estimate import WordPair
 from fairseq_qe.formats.wmt_layout import LabelledLine
 from fairseq_qe.io.chunks import in_text_chunks
 from fairseq_qe.outputs import OUTPUTS, is_score
+from fairseq_qe.scoring.backend import CutLine
 from fairseq_qe.scoring.ensemble import Ensemble
 from fairseq_qe.text.languages import LanguagePair
 
@@ -80,8 +81,9 @@ def _collect(ensemble: Ensemble, lines: Iterable[LabelledLine], name: str) -> di
         ]
         if not outputs:
             raise InputError(f"{name}: has no labels for {', '.join(ensemble.weights)}")
-        words = [WordPair(line.src or [], line.mt or []) for line in chunk]
-        for line, predictions in zip(chunk, ensemble.predict(words, outputs), strict=True):
+        for line, predictions in zip(
+            chunk, ensemble.predict(list(map(_as_cut, chunk)), outputs), strict=True
+        ):
             for output, values in predictions.items():
                 labels = line.scores[output] if is_score(output) else line.tags[output]
                 rows[output].extend(np.column_stack([labels, *values]).flat)
@@ -92,3 +94,8 @@ def _collect(ensemble: Ensemble, lines: Iterable[LabelledLine], name: str) -> di
         for output, values in rows.items()
         if values
     }
+
+
+def _as_cut(line: LabelledLine) -> CutLine:
+    words = WordPair(line.src or [], line.mt or [])
+    return CutLine((" ".join(words.src), " ".join(words.mt)), words, line.is_tokenized)

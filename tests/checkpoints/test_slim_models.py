@@ -117,7 +117,7 @@ def test_an_untrained_pair_gets_one_notice_and_an_unknown_language_is_refused(sl
 
 
 def test_the_built_in_model_is_the_default_and_has_a_name(slim, corpus, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("fairseq_qe.builtin.PATH", own := str(shutil.copy(slim.path, tmp_path)))
+    monkeypatch.setitem(fairseq_qe.builtin.FILES, "builtin", own := str(shutil.copy(slim.path, tmp_path)))
     monkeypatch.chdir(tmp_path)
     src, mt, pe = (f"{corpus.qe}/dev.{end}" for end in ("src", "mt", "pe"))
     for command in (f"score --mt {mt}", f"rerank --candidates {mt} {pe}", f"compare --mt {mt} {pe}"):

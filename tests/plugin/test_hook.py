@@ -12,6 +12,7 @@ import pytest
 import torch
 from fairseq.tasks.translation import TranslationTask
 
+import fairseq_qe
 from fairseq_qe import InputError
 from fairseq_qe.cli.main import main
 from fairseq_qe.scoring.torch_backend import TorchBackend
@@ -121,7 +122,7 @@ def test_a_tuned_mix_chooses_alike_in_both(nmt, trained, corpus, tmp_path):
 
 
 def test_the_built_in_model_is_the_default(nmt, slim, monkeypatch, tmp_path):
-    monkeypatch.setattr("fairseq_qe.builtin.PATH", str(slim.path))
+    monkeypatch.setitem(fairseq_qe.builtin.FILES, "builtin", str(slim.path))
     generate(nmt, f"{BPE} --qe-out {tmp_path}/named", slim.path)
     generate(nmt, f"{BPE} --qe-out {tmp_path}/default --task translation_qe_rerank")
     assert lines(tmp_path / "default") == lines(tmp_path / "named")

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--pred", required=True, nargs="+", action="extend", metavar="FILE", help="JSON lines, as from score"
     )
     parser.add_argument(
-        "--gold", required=True, metavar="PREFIX", help="of any of PREFIX.hter, .da, .tags and .source_tags"
+        "--gold", required=True, metavar="PREFIX", help="of PREFIX.hter, .tags, .mqm, .errors or other labels"
     )
     parser.add_argument("--json", action="store_true", help="print JSON in place of tables")
     parser.add_argument(

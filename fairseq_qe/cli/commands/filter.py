@@ -6,6 +6,7 @@
 import argparse
 import logging
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from fairseq_qe.checks.rules import LANGUAGE
 from fairseq_qe.cli import models, options
@@ -16,8 +17,11 @@ from fairseq_qe.formats.estimate import Estimate
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.io.chunks import peek
 from fairseq_qe.io.output import open_outputs, prefixed, write_row
-from fairseq_qe.outputs import OUTPUTS, SIDES, Scale
+from fairseq_qe.outputs import DA, HTER, OUTPUTS, QUALITY, SIDES, Scale
 from fairseq_qe.scoring.selection import best_share, merit, reaches
+
+if TYPE_CHECKING:
+    from fairseq_qe.scoring.ensemble import Ensemble
 
 logger = logging.getLogger(__name__)
 
@@ -26,11 +30,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_segments(parser)
     rule = parser.add_mutually_exclusive_group(required=True)
     rule.add_argument("--keep", type=options.share, metavar="SHARE", help="such as 0.8 or 80%%")
-    rule.add_argument("--threshold", type=options.number, metavar="X", help="the highest hter, or lowest da")
+    rule.add_argument(
+        "--threshold",
+        type=options.number,
+        metavar="X",
+        help="the highest hter, or with --by the lowest quality or da",
+    )
     models.add_model(parser)
     models.add_by(parser)
     parser.add_argument("-o", "--out", required=True, metavar="PREFIX", help="of the kept lines")
     parser.add_argument("--rejected", metavar="PREFIX", help="save the other lines too")
+
+
+def _score_to_go_by(args: argparse.Namespace, ensemble: "Ensemble") -> str:
+    """A threshold means nothing without its score, so it is for hter, or else da, unless ``--by`` says."""
+    if args.threshold is None:
+        return ensemble.score_name(args.by)
+    usual = [output.name for output in (HTER, DA) if output.name in ensemble.weights]
+    by = ensemble.score_name(args.by or next(iter(usual), None))
+    if OUTPUTS[by].scale is Scale.SHARE and not 0 <= args.threshold <= OUTPUTS[by].top:
+        hint = "; for quality, add --by quality" if not args.by and QUALITY.name in ensemble.weights else ""
+        raise InputError(f"--threshold {args.threshold:g}: {by} runs from 0 to {OUTPUTS[by].top:g}{hint}")
+    return by
 
 
 def run(args: argparse.Namespace) -> None:
@@ -39,9 +60,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--keep needs every line's score, and a shard has only its own; give a --threshold")
     given = SegmentFiles(args)
     pipeline = models.load_pipeline(args, given.total, rules=True)
-    by = pipeline.ensemble.score_name(args.by)
-    if args.threshold is not None and OUTPUTS[by].scale is Scale.SHARE and not 0 <= args.threshold <= 1:
-        raise InputError(f"--threshold {args.threshold:g}: {by} runs from 0 to 1")
+    by = _score_to_go_by(args, pipeline.ensemble)
     sides = SIDES if pipeline.pair.source == pipeline.pair.target else pipeline.pair
     names = [args.out, args.rejected] if args.rejected else [args.out]
     paths = names if given.table else [path for name in names for path in prefixed(name, sides)]

@@ -13,14 +13,18 @@ from fairseq_qe.formats.estimate_writers import WRITERS
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.formats.wmt_output import WmtOutput
 from fairseq_qe.io.output import check_outputs, open_outputs, write_row
-from fairseq_qe.outputs import OUTPUTS
+from fairseq_qe.outputs import OUTPUTS, shown_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_segments(parser)
     models.add_model(parser)
-    add("--outputs", metavar="NAMES", help=f"some of {','.join(OUTPUTS)} (default: all that the model has)")
+    add(
+        "--outputs",
+        metavar="NAMES",
+        help=f"some of {','.join(shown_names(OUTPUTS))} (default: all that the model has)",
+    )
     add("--spread", action="store_true", help="add the standard deviation of several models' outputs")
     add("--format", choices=list(WRITERS), default="jsonl", help="tsv for a spreadsheet, or text to read")
     options.add_out(parser)
@@ -45,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         return (
             writer.header(segment, estimate),
             writer.line(segment, estimate),
-            wmt.cells(estimate) if wmt else [],
+            wmt.cells(segment, estimate) if wmt else [],
         )
 
     scoring = Run(args, given, pipeline, outputs, False, render, [args.format, args.spread, bool(wmt)])

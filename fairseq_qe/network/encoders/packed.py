@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from fairseq_qe.network.attention import attend
+from fairseq_qe.network.precision import no_autocast
 from fairseq_qe.network.sequences import length_mask
 
 # These take their attention from transformers' registry, and know positions only by ``position_ids``.
@@ -51,6 +52,11 @@ class Packing:
 
         It has no dropout, with which a CPU could not use the fused kernel.
         """
+        if query.is_cpu and query.dtype == torch.bfloat16 and (query.requires_grad or value.requires_grad):
+            with no_autocast(query):  # A CPU's backward pass is three times as fast in fp32.
+                return self.attend(query.float(), key.float(), value.float(), scale, is_causal).to(
+                    query.dtype
+                )
         if query.is_cpu:  # On a CPU, an extra call costs less than padding does.
             return self._attend_run_by_run(query, key, value, scale, is_causal)
         query = self.unpack(query).transpose(1, 2)

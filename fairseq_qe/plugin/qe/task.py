@@ -21,7 +21,7 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.io.encodings import Encodings
 from fairseq_qe.network.precision import CPU_BF16_HELP
 from fairseq_qe.network.spec import ModelSpec
-from fairseq_qe.outputs import OUTPUTS, expand_errors, is_score, is_span
+from fairseq_qe.outputs import OUTPUTS, expand_errors, is_score, is_span, shown_names
 from fairseq_qe.plugin.compat.options import choose_by_default
 from fairseq_qe.plugin.compat.resume import ResumingConfig, starting_checkpoint
 from fairseq_qe.plugin.optim.scaled import check_scales
@@ -47,7 +47,8 @@ class QETaskConfig(ResumingConfig):
     data: str = field(default=MISSING, metadata={"help": "folder of SPLIT.src, SPLIT.mt and their labels"})
     langs: str = field(default="", metadata={"help": "language pair, such as en-zh, or several with commas"})
     outputs: str = field(
-        default="", metadata={"help": f"some of {','.join(OUTPUTS)} (default: all that have labels)"}
+        default="",
+        metadata={"help": f"some of {','.join(shown_names(OUTPUTS))} (default: all that have labels)"},
     )
     group_by_source: bool = field(
         default=False,

@@ -1,0 +1,129 @@
+#!/usr/bin/env bash
+# A judge of meaning, trained in rounds on rated lines and on made ones, as a slim file. Run it again to resume.
+# shellcheck disable=SC2046,SC2086
+set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
+
+usage() {
+  cat <<'END'
+usage: run.sh base|tibetan|probe [OPTION...] [-- more options for fairseq-train]
+  --design NAME     xlmr-matched, xlmr, labse-matched or labse (xlmr-matched; for tibetan, labse-matched)
+  --rounds N        each draws new lines, and goes on from the round before (1)
+  --minutes N       how long a probe trains (6)
+  --workers N       processes that share each update, such as one for each CPU core (1)
+  --data FOLDER     the corpora, which are fetched if they are missing (runs/data)
+  --wordnet FOLDER  has WordNet's data.noun and its other files (/usr/share/wordnet)
+  --out FOLDER      where everything goes (runs/judge/SIZE)
+END
+}
+
+read_options() {
+  size=${1-} design=xlmr-matched rounds=1 minutes=6 workers=1 data=runs/data wordnet=/usr/share/wordnet out=''
+  case $size in
+    base) made='--groups 28000 --labels 18000' rated='--google 12000 --bio 3500 --mlqe 18000' ;;
+    probe) made='--groups 2000 --labels 1300' rated='--google 860 --bio 250 --mlqe 1300' ;;
+    tibetan) made='--tibetan --groups 6000' rated='' design=labse-matched ;;
+    -h | --help) show_help ;;
+    *) bad_usage ;;
+  esac
+  shift
+  while (($#)); do
+    case $1 in
+      --design) design=${2-} ;;
+      --rounds) rounds=${2-} ;;
+      --minutes) minutes=${2-} ;;
+      --workers) workers=${2-} ;;
+      --data) data=${2-} ;;
+      --wordnet) wordnet=${2-} ;;
+      --out) out=${2-} ;;
+      --) shift; break ;;
+      *) bad_usage ;;
+    esac
+    shift 2 || bad_usage
+  done
+  training_options=("$@")
+  is_positive "$rounds" && is_positive "$minutes" && is_positive "$workers" || bad_usage
+  out=${out:-runs/judge/$size}
+  local minilm=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 labse=sentence-transformers/LaBSE
+  case $design in
+    xlmr-matched) network="--encoder-from builtin-mlqe --hint-layer 4 --aligner $minilm --aligner-layers 10" ;;
+    xlmr) network='--encoder-from builtin-mlqe --hint-layer 4' ;;
+    labse-matched) network="--encoder $labse --hint-layer 8 --read-apart" ;;
+    labse) network="--encoder $labse --hint-layer 4" ;;
+    *) bad_usage ;;
+  esac
+}
+
+fetch_corpora() {
+  local corpus corpora=(ntrex mqm catalogues) pair
+  if [[ $size == tibetan ]]; then
+    corpora=(ntrex bo-zh)
+  else
+    for pair in en-de en-zh et-en ne-en ro-en ru-en si-en; do
+      [[ -d $data/wmt21-qe/$pair ]] || "$root/preprocess/fetch-mlqe-pe.sh" wmt21 $pair "$data/wmt21-qe/$pair"
+    done
+  fi
+  for corpus in "${corpora[@]}"; do
+    [[ -d $data/$corpus ]] || "$root/preprocess/fetch-$corpus.sh" "$data/$corpus"
+  done
+}
+
+# draw_lines ROUND FOLDER
+draw_lines() {
+  local round=$1 folder=$2
+  if [[ -d $folder ]]; then
+    return
+  fi
+  rm -rf "$folder.partial"
+  python "$root/preprocess/make_contrasts.py" "$data" "$folder.partial" $made --seed "$round" \
+    --wordnet "$wordnet" --without "$root/examples/judge/held_out.txt"
+  if [[ -n $rated ]]; then
+    python "$root/preprocess/sample_rated.py" "$data" "$folder.partial" $rated --seed "$round"
+  fi
+  mv "$folder.partial" "$folder"
+}
+
+# train_round ROUND: one pass over the round's lines. Each later round has a lower rate.
+train_round() {
+  local round=$1 lines=$out/lines$1 folder=$out/$design$1
+  draw_lines "$round" "$lines"
+  local pairs groups file splits=made start=$network lr=8e-4 schedule
+  pairs=$(ls "$lines" | paste -sd,)
+  groups=$(for file in "$lines"/*/*.groups; do uniq "$file"; done | wc -l)
+  if [[ -n $rated ]]; then
+    splits=made,mqm,mlqe
+  fi
+  if ((round > 1)); then
+    start="--start-from $out/$design$((round - 1))/checkpoint_last.pt" lr=5e-4
+  fi
+  schedule=$(schedule_updates $((groups / 16)) $((16 / workers)))
+  if [[ $size == probe ]]; then
+    schedule='--batch-size 8 --lr-scheduler inverse_sqrt --warmup-updates 40'
+    schedule+=" --stop-time-hours $(awk "BEGIN { print $minutes / 60 }")"
+  fi
+  # The guards would take the made lines for faulty files.
+  train "$folder" "$lines" --task quality_estimation --arch qe_judge --langs "$pairs" --train-subset $splits \
+    --group-by-source --no-guards --disable-validation --other-languages "$(known_languages)" --cpu-bf16 \
+    --lr $lr --head-lr $lr --adam-betas '(0.9, 0.98)' --seed "$round" --save-interval-updates 300 \
+    $start $schedule "${training_options[@]}"
+}
+
+known_languages() {
+  if [[ $size == tibetan ]]; then
+    echo "bo,$xlmr_languages"
+  else
+    echo "$xlmr_languages"
+  fi
+}
+
+main() {
+  local round
+  fetch_corpora
+  for ((round = 1; round <= rounds; round++)); do
+    train_round $round
+  done
+  fairseq-qe export --model "$out/$design$rounds/checkpoint_last.pt" --out "$out/$design$rounds.safetensors"
+}
+
+read_options "$@"
+main
