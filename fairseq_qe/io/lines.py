@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice, zip_longest
 from typing import IO, TypeVar, cast
 
@@ -59,10 +60,8 @@ def read_lines(path: FilePath, encoding: Encoding = UTF8, limit: int = MAX_LINE_
 
 def _decoded_lines(path: FilePath, encoding: Encoding, limit: int) -> Iterator[str]:
     name, number, detail = display_name(path), 0, ""
-    if compression.suffix_of(compression.without_compression(name)) in compression.UNREADABLE_SUFFIXES:
-        raise InputError(f"{name}: unpack it first; text may be plain, {', '.join(compression.SUFFIXES)}")
     try:
-        with _open(path) as raw, compression.through_compression(path, raw, "rb") as unpacked:
+        with open_input(path) as unpacked:
             file = io.TextIOWrapper(unpacked, encoding.name, "surrogateescape", newline="\n")
             while line := file.readline(limit + 4):
                 if undecoded := _UNDECODED.search(line):
@@ -82,6 +81,17 @@ def _decoded_lines(path: FilePath, encoding: Encoding, limit: int) -> Iterator[s
         ) from None
     except LookupError:
         raise InputError(f"{name}: there is no text encoding {encoding.name!r}; {encoding.advice}") from None
+
+
+@contextmanager
+def open_input(path: FilePath) -> Iterator[IO[bytes]]:
+    """Open the bytes of a file, a compressed file, a pipe or ``-``. A failure to read them names the file."""
+    name = display_name(path)
+    if compression.suffix_of(compression.without_compression(name)) in compression.UNREADABLE_SUFFIXES:
+        raise InputError(f"{name}: unpack it first; text may be plain, {', '.join(compression.SUFFIXES)}")
+    try:
+        with _open(path) as raw, compression.through_compression(path, raw, "rb") as unpacked:
+            yield unpacked
     except (OSError, *compression.DAMAGE_ERRORS) as error:
         raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
 

@@ -10,7 +10,7 @@ import sys
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, TextIO, cast
 
 from fairseq_qe.errors import InputError, naming_errors
 from fairseq_qe.io.compression import through_compression
@@ -87,6 +87,11 @@ def is_stream(path: FilePath) -> bool:
     if _descriptor(path) is not None:
         return True
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def bytes_of(file: IO[str]) -> IO[bytes]:
+    """The bytes beneath an open output, for content that is not UTF-8 text."""
+    return cast(TextIO, file).buffer
 
 
 def write_row(files: Sequence[IO[str]], cells: Sequence[str]) -> None:
