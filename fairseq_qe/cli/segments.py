@@ -14,7 +14,12 @@ def add_segments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--src", metavar="FILE", help="sources, one a line")
     add("--mt", metavar="FILE", help="their translations")
-    add("-i", "--input", metavar="FILE", help="or both, as named columns of a TSV or JSON Lines file")
+    add(
+        "-i",
+        "--input",
+        metavar="FILE",
+        help="or both, as named columns of a CSV, TSV, XLSX or JSON Lines file",
+    )
     add("--src-column", default="src", metavar="NAME", help="default: %(default)s")
     add("--mt-column", default="mt", metavar="NAME", help="default: %(default)s")
     add("--input-format", choices=FORMATS, help="default: by the file's name")

@@ -58,7 +58,7 @@ def test_a_tsvs_quotes_show_how_to_read_it(tmp_path, text, expected):
         ("a.tsv", "src\tmt\tmt\n", "has 2 columns named 'mt'"),
         ("a.tsv", f"src\tmt\na\t{'b' * 100_001}\n", "column mt, line 2: longer than the limit"),
         ("a.tsv", "src\tmt\ra\tb\r", "end in CR alone"),
-        ("a.csv", "src,mt\n", "--input-format"),
+        ("a.dat", "src,mt\n", "--input-format"),
         ("a.jsonl", '{"src": "a", "mt": null}', "column mt, line 1: expected a string"),
         ("a.jsonl", '{"src": "a", "mt": "\\ud800"}', "not decoded as text"),
         ("a.jsonl", '{"src": "a", "mt": "b"}\n{"src": "a"}', "line 2: has no columns named 'mt'"),

@@ -38,6 +38,8 @@ def run(args: argparse.Namespace) -> None:
     if args.keep is not None and (args.num_shards or 1) > 1:
         raise InputError("--keep needs every line's score, and a shard has only its own; give a --threshold")
     given = SegmentFiles(args)
+    if given.table and given.table.format == "xlsx":
+        raise InputError(f"{given.table.name}: filter copies rows of text; save the sheet as CSV")
     pipeline = models.load_pipeline(args, given.total, rules=True)
     by = pipeline.ensemble.score_name(args.by)
     if args.threshold is not None and OUTPUTS[by].scale is Scale.SHARE and not 0 <= args.threshold <= 1:
