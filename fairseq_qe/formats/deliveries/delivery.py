@@ -1,0 +1,67 @@
+"""A bilingual file of any format."""
+
+from collections.abc import Iterable, Iterator
+
+from fairseq_qe.errors import InputError
+from fairseq_qe.formats import tables
+from fairseq_qe.formats.deliveries.notes import Annotation
+from fairseq_qe.formats.deliveries.options import DeliveryOptions
+from fairseq_qe.formats.deliveries.po import PoFile
+from fairseq_qe.formats.deliveries.table_segments import TableSegments
+from fairseq_qe.formats.deliveries.xml_file import XmlFile
+from fairseq_qe.formats.segment import Segment
+from fairseq_qe.formats.tables.table import format_by_name
+from fairseq_qe.io.lines import FilePath, can_reread, display_name
+
+DELIVERY_FORMATS = ("xliff", "tmx", "po", *tables.FORMATS)
+# The root element says which of them a file is, or why it is none.
+_XML_ENDINGS = ("xliff", "xlf", "sdlxliff", "mqxliff", "mxliff", "txlf", "tmx", "tbx", "xml")
+_ARCHIVES = ("zip", "mqxlz", "sdlppx", "sdlrpx", "wsxz", "xlz")
+_OTHER_SPREADSHEETS = ("xls", "xlsb", "ods", "numbers")
+_DEFAULTS = DeliveryOptions()
+
+
+class Delivery:
+    """A translator's file. Iterating reads its segments anew, in file order, one at a time."""
+
+    def __init__(self, path: FilePath, options: DeliveryOptions = _DEFAULTS) -> None:
+        self.path, self.name = path, display_name(path)
+        self._file = self._file_of_format(options)
+
+    def __iter__(self) -> Iterator[Segment]:
+        return self._file.segments()
+
+    def annotate(self, out: FilePath, annotations: Iterable[Annotation | None]) -> None:
+        """Write a copy with notes or new columns, in place of those of any earlier annotation.
+
+        Args:
+            annotations: One for each segment, in file order, taken as the copy is written. None is for a
+                segment that was not judged.
+        """
+        if not can_reread([self.path]):
+            raise InputError(f"{self.name}: a pipe cannot be annotated; give a file")
+        waiting = iter(annotations)
+
+        def annotator(segment: Segment) -> Annotation | None:
+            for annotation in waiting:
+                return annotation
+            raise InputError(f"{self.name}, line {segment.line}: has more segments than were judged")
+
+        self._file.annotate(out, annotator)
+
+    def _file_of_format(self, options: DeliveryOptions) -> XmlFile | PoFile | TableSegments:
+        format = options.format or format_by_name(self.path)
+        if format in _XML_ENDINGS:
+            return XmlFile(self.path, options)
+        if format in ("po", "pot"):
+            return PoFile(self.path, options)
+        if format in tables.FORMATS:
+            return TableSegments(self.path, options)
+        if format in _ARCHIVES:
+            raise InputError(f"{self.name}: is an archive; unpack it, and give the bilingual files in it")
+        if format in _OTHER_SPREADSHEETS:
+            raise InputError(f"{self.name}: save it as XLSX or CSV")
+        raise InputError(
+            f"{self.name}: its name does not say what it holds; give --input-format with one of "
+            f"{', '.join(DELIVERY_FORMATS)}"
+        )
