@@ -1,1 +1,1 @@
-"""The files that users give and get: WMT's layout, tables, fairseq's logs and estimates."""
+"""The files that users give and get: WMT's layout, tables, deliveries, fairseq's logs and estimates."""

@@ -12,6 +12,7 @@ from fairseq_qe.formats.deliveries.xml_file import XmlFile
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.formats.tables.table import format_by_name
 from fairseq_qe.io.lines import FilePath, can_reread, display_name
+from fairseq_qe.io.verbatim import first_block
 
 DELIVERY_FORMATS = ("xliff", "tmx", "po", *tables.FORMATS)
 # The root element says which of them a file is, or why it is none.
@@ -29,6 +30,8 @@ class Delivery:
         self._file = self._file_of_format(options)
 
     def __iter__(self) -> Iterator[Segment]:
+        if can_reread([self.path]) and not first_block(self.path):
+            raise InputError(f"{self.name}, line 1: is empty")
         return self._file.segments()
 
     def annotate(self, out: FilePath, annotations: Iterable[Annotation | None]) -> None:

@@ -30,10 +30,12 @@ class TableSegments:
         )
 
     def segments(self) -> Iterator[Segment]:
-        return map(self._segment, self.table.records())
+        return map(self._segment, filter(_has_text, self.table.records()))
 
     def annotate(self, out: FilePath, annotator: Annotator) -> None:
         def values_of(record: Record) -> list[str | float | None]:
+            if not _has_text(record):
+                return [None] * len(ADDED_COLUMNS)
             segment = self._segment(record)
             return added_cells(segment, annotator(segment))
 
@@ -62,3 +64,8 @@ class TableSegments:
             langs=langs,
             other_columns=(("sheet", record.sheet), *others) if record.sheet else tuple(others),
         )
+
+
+def _has_text(record: Record) -> bool:
+    """False for a row that has only other columns, as a total or a heading does."""
+    return any(cell.strip() for cell in record.cells)

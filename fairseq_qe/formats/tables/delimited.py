@@ -50,6 +50,7 @@ class DelimitedFile:
 
     def __post_init__(self) -> None:
         self.name = display_name(self.path)
+        self._skips_spaces = False
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
 
     def records(self) -> Iterator[Record]:
@@ -88,7 +89,8 @@ class DelimitedFile:
                 end = line_end(text)
                 cells = self._raw_cells(text.removesuffix(end))
                 for place, value in zip(places, values, strict=True):
-                    cells[place : place + 1] = [self._added_cell(value)]
+                    space = " " if self._skips_spaces else ""
+                    cells[place : place + 1] = [space + self._added_cell(value)]
                 yield self.separator.join(cells) + end
         yield from lines
 
@@ -106,8 +108,8 @@ class DelimitedFile:
         """A row's cells with their quotes."""
         if self.quoting == "none":
             return row.split(self.separator)
-        separator = re.escape(self.separator)
-        return re.findall(f"({_QUOTED.pattern}|[^{separator}]*){separator}", row + self.separator)
+        separator, spaces = re.escape(self.separator), " *" if self._skips_spaces else ""
+        return re.findall(f"({spaces}{_QUOTED.pattern}|[^{separator}]*){separator}", row + self.separator)
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         return enumerate(read_lines(self.path, self.encoding, MAX_ROW_CHARS), 1)
@@ -115,7 +117,9 @@ class DelimitedFile:
     def _rows(self) -> Iterator[GridRow]:
         lines = self._lines()
         if not self.separator:
-            self.separator, lines = self._find_separator(lines)
+            self.separator, header, lines = self._find_separator(lines)
+            # In "src, mt" the space is part of the separator.
+            self._skips_spaces = header.count(self.separator) == header.count(self.separator + " ")
         if not self.quoting and can_reread([self.path]):
             self.quoting = "spreadsheet" if self._is_from_spreadsheet() else self._quoting(self._lines())
         elif not self.quoting:
@@ -134,19 +138,19 @@ class DelimitedFile:
         else:
             yield from (GridRow(number, number, line, line.split(self.separator)) for number, line in lines)
 
-    def _find_separator(self, lines: Iterator[tuple[int, str]]) -> tuple[str, Iterator[tuple[int, str]]]:
-        """Return the separator that brings out most of the columns' names, and all the lines."""
-        seen, best, separator, tried = [], (0, 0), ",", 0
+    def _find_separator(self, lines: Iterator[tuple[int, str]]) -> tuple[str, str, Iterator[tuple[int, str]]]:
+        """Return the separator that brings out most of the columns' names, their line, and all the lines."""
+        seen, best, separator, header, tried = [], (0, 0), ",", "", 0
         for number, line in lines:
             seen.append((number, line))
             for candidate in _CSV_SEPARATORS:
-                cells = [cell.strip('"') for cell in line.split(candidate)]
+                cells = [cell.strip('" ') for cell in line.split(candidate)]
                 if (merit := (count_named(cells, self.columns), len(cells))) > best:
-                    best, separator = merit, candidate
+                    best, separator, header = merit, candidate, line
             tried += bool(line.strip(_CSV_SEPARATORS + " "))
             if best[0] == len(self.columns) or tried == HEADER_ROWS:
                 break
-        return separator, chain(seen, lines)
+        return separator, header, chain(seen, lines)
 
     def _unquoted(self, lines: Iterable[tuple[int, str]]) -> Iterator[GridRow]:
         taken: dict[int, str] = {}
@@ -157,8 +161,9 @@ class DelimitedFile:
                 taken[number] = line
                 yield line + "\n"
 
+        rows = csv.reader(take(), delimiter=self.separator, skipinitialspace=self._skips_spaces, strict=True)
         try:
-            for cells in csv.reader(take(), delimiter=self.separator, strict=True):
+            for cells in rows:
                 line = min(taken)
                 yield GridRow(line - line_breaks_in_cells, line, "\n".join(taken.values()), cells)
                 line_breaks_in_cells += len(taken) - 1

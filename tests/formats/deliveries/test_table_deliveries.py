@@ -52,11 +52,13 @@ def values(path, title):
         ("a.csv", 'src,mt\n"Yes, sir","Ja;\nHerr"\n', "utf-8"),
         ("a.csv", 'Batch 7, final;\r\n;\r\n SRC;Mt\r\nYes, sir;"Ja;\nHerr"\r\n;\r\n', "utf-8-sig"),
         ("a.csv", 'sep=;\n"mt";"src"\n"Ja;\nHerr";"Yes, sir"', "utf-8"),
+        ("a.csv", 'id, src, mt\n1, "Yes, sir", "Ja;\nHerr"\nTotal, , \n', "utf-8"),
         ("a.txt", 'Batch 7\t\r\nsrc\tmt\r\n"Yes, sir"\t"Ja;\nHerr"\r\n', "utf-16"),
     ],
 )
 def test_a_spreadsheets_text_reads_like_a_clean_table(tmp_path, name, text, encoding):
-    assert texts(saved(tmp_path / name, text, encoding)) == [("Yes, sir", "Ja;\nHerr")]
+    path = saved(tmp_path / name, text, encoding)
+    assert texts(path) == texts(annotated(path, [WRONG])) == [("Yes, sir", "Ja;\nHerr")]
 
 
 def test_ids_languages_and_other_columns(tmp_path):
@@ -193,6 +195,7 @@ def test_rows_that_cannot_be_written_leave_no_file(tmp_path, name, rows, message
         ("a.csv", "src,mt,langs\na,b,German\n", {}, "line 2: 'German' is not a language pair"),
         ("a.csv", "src,mt\na,b\n", {"id_column": "key"}, "line 2: has no column named 'key'"),
         ("a.xlsx", "src,mt\n", {}, "not an XLSX workbook"),
+        ("a.csv", "", {}, "line 1: is empty"),
         ("a.xls", "", {}, "save it as XLSX or CSV"),
         ("a.mqxlz", "", {}, "is an archive"),
         ("a.doc", "", {}, "--input-format"),
