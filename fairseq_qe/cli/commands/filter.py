@@ -59,6 +59,8 @@ def run(args: argparse.Namespace) -> None:
     if args.keep is not None and (args.num_shards or 1) > 1:
         raise InputError("--keep needs every line's score, and a shard has only its own; give a --threshold")
     given = SegmentFiles(args)
+    if given.table and given.table.format == "xlsx":
+        raise InputError(f"{given.table.name}: filter copies rows of text; save the sheet as CSV")
     pipeline = models.load_pipeline(args, given.total, rules=True)
     by = _score_to_go_by(args, pipeline.ensemble)
     sides = SIDES if pipeline.pair.source == pipeline.pair.target else pipeline.pair
