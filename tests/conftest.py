@@ -10,6 +10,7 @@ from encoders import write_encoders
 from fairseq_qe.cli.main import main
 from fairseq_qe.demo.corpus import write_corpus
 from support import ALBERT, ELECTRA, GRU, QE, SYSTEMS, TINY, lines, on_encoders, on_gru, train, write
+from toy_judge import judge_options, write_rated
 from toy_tibetan import write_tibetan
 
 USERS_ENVIRONMENT = dict(os.environ)
@@ -121,6 +122,22 @@ def slim(corpus, encoders, tmp_path_factory):
     checkpoint, path = folder / "checkpoint_last.pt", folder / "model.safetensors"
     assert main(["export", "--model", str(checkpoint), "--out", str(path)]) == 0
     return SimpleNamespace(checkpoint=checkpoint, path=path, log=log)
+
+
+@pytest.fixture(scope="session")
+def judge(corpus, encoders, tmp_path_factory):
+    """A judge with every output, and its slim file. It knows the wrong words of ``toy_judge``."""
+    folder = tmp_path_factory.mktemp("judge")
+    data = shutil.copytree(corpus.qe, folder / "data")
+    write_rated(data, corpus.folder / "parallel")
+    splits = "--train-subset spans,train --valid-subset spans-dev --group-by-source"
+    log = train(
+        data, folder, f"{judge_options(encoders)} {splits} --batch-size 8 --max-epoch 4 --validate-interval 4"
+    )
+    checkpoint, path = folder / "checkpoint_last.pt", folder / "judge.safetensors"
+    assert main(f"export --model {checkpoint} --out {path} --threshold mt_errors=0.5".split()) == 0
+    model = fairseq_qe.load(path, device="cpu")
+    return SimpleNamespace(checkpoint=checkpoint, path=path, data=data, log=log, model=model)
 
 
 @pytest.fixture(scope="session")

@@ -111,7 +111,9 @@ def write(path, rows):
 
 def numbers(estimate):
     """Every score and probability of an estimate."""
-    return np.concatenate([getattr(value, "p_bad", [value]) for value in estimate.outputs.values()])
+    return np.concatenate(
+        [list(estimate.scores.values()), *(tags.p_bad for tags in estimate.tagged.values())]
+    )
 
 
 def check_stored_scores(model, path):

@@ -62,7 +62,7 @@ def _compare(side: MatchedSide, other: MatchedSide, cosines: Tensor) -> tuple[Te
     best = cosines.amax(dim=2)
     own_mean = _mean(best, side.is_subword)
     places = chosen @ torch.arange(cosines.size(2), device=cosines.device, dtype=cosines.dtype)
-    jumps = functional.pad(places.diff(dim=1), (1, 0))
+    jumps = functional.pad((places * side.is_subword).diff(dim=1), (1, 0))
     lengths = [part.is_subword.sum(dim=1, keepdim=True) + 1 for part in (side, other)]
     is_copied = ((side.ids[:, :, None] == other.ids[:, None]) & other.is_subword[:, None]).any(dim=2)
     centres = [(part.states * part.is_subword[..., None]).sum(dim=1) for part in (side, other)]

@@ -13,12 +13,15 @@ from fairseq_qe.network.interface import Features, Windows
 from fairseq_qe.outputs import OUTPUTS, QUALITY, SIDES, is_score, is_span
 
 _HIDDEN_WIDTH = 192
-_MAJOR = SPAN_COLUMNS.index("major")
+_MAJOR, _CRITICAL = SPAN_COLUMNS.index("major"), SPAN_COLUMNS.index("critical")
 # The log-odds that each severity starts with, and those that each kind starts with.
 _INITIAL_SEVERITIES = {"mt": [-2.6, -3.6, -5.0], "src": [-4.5, -4.7, -5.5]}
 _INITIAL_KIND = -2.0
 # With this factor, one subword that is surely in a major error starts by halving the quality.
-_COST_SCALE = 0.25
+_COST_SCALE = 0.2
+# What a line's likeliest major error costs besides, and what it costs again if it is critical. Training cannot
+# undo these, so a line with such an error never has a high quality.
+_WORST_ERROR_COSTS = (0.25, 0.35)
 
 
 class JudgeEstimator(LinearEstimator):
@@ -46,12 +49,19 @@ class JudgeEstimator(LinearEstimator):
     def logits(self, features: Features, windows: Windows) -> dict[str, Tensor]:
         logits = super().logits(features, windows)
         total = features.mt.new_full((len(features.mt),), 1e-4, dtype=torch.float32)
+        worst = torch.zeros_like(total)
         columns = {}
         for side in SIDES:
             states = getattr(features, side).flatten(0, 1).index_select(0, windows[side]["token_places"])
             columns[side], extra = self.subwords[side](states).float().split(len(SPAN_COLUMNS), dim=1)
             costs = _COST_SCALE * functional.softplus(columns[side][:, _MAJOR] + extra[:, 0])
-            total = total.index_add(0, word_rows(side, windows), costs)
+            rows = word_rows(side, windows)
+            total = total.index_add(0, rows, costs)
+            error_costs = columns[side][:, [_MAJOR, _CRITICAL]].sigmoid() @ costs.new_tensor(
+                _WORST_ERROR_COSTS
+            )
+            worst = worst.scatter_reduce(0, rows, error_costs, "amax")
+        total = total + worst
         for name, link in self.cost_links.items():
             logits[name] = logits[name] + link * total.clamp(max=4)
         # The log-odds of exp(-total).

@@ -111,7 +111,7 @@ def _mean_over_pairs(name: str, thresholds: Sequence[Thresholds] | None, meters:
     for pair, pair_sums in enumerate(sums.numpy()):
         if not pair_sums.any():
             continue
-        if not is_score(name):
+        if name != _GROUP and not is_score(name):
             threshold = wmt.best_threshold(pair_sums) if thresholds is None else thresholds[pair][name]
             values.append(wmt.tag_metrics(wmt.counts_at(pair_sums, threshold))["mcc"])
         else:
