@@ -87,9 +87,11 @@ draw_lines() {
 train_round() {
   local round=$1 lines=$out/lines$1 folder=$out/$design$1
   draw_lines "$round" "$lines"
-  local pairs groups file splits=made start=$network lr=8e-4 schedule
-  pairs=$(ls "$lines" | paste -sd,)
-  groups=$(for file in "$lines"/*/*.groups; do uniq "$file"; done | wc -l)
+  local known pair pairs groups splits=made start=$network lr=8e-4 schedule
+  # The catalogues have some languages that the encoder cannot read.
+  known=$(known_languages)
+  pairs=$(ls "$lines" | grep -Ex "(${known//,/|})-(${known//,/|})")
+  groups=$(for pair in $pairs; do cat "$lines/$pair"/*.groups | uniq; done | wc -l)
   if [[ -n $rated ]]; then
     splits=made,mqm,mlqe
   fi
@@ -102,8 +104,8 @@ train_round() {
     schedule+=" --stop-time-hours $(awk "BEGIN { print $minutes / 60 }")"
   fi
   # The guards would take the made lines for faulty files.
-  train "$folder" "$lines" --task quality_estimation --arch qe_judge --langs "$pairs" --train-subset $splits \
-    --group-by-source --no-guards --disable-validation --other-languages "$(known_languages)" --cpu-bf16 \
+  train "$folder" "$lines" --task quality_estimation --arch qe_judge --langs "${pairs//$'\n'/,}" --train-subset $splits \
+    --group-by-source --no-guards --disable-validation --other-languages "$known" --cpu-bf16 \
     --lr $lr --head-lr $lr --adam-betas '(0.9, 0.98)' --seed "$round" --save-interval-updates 300 \
     $start $schedule "${training_options[@]}"
 }

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 logger = logging.getLogger(__name__)
 
-# The commits that the built-in model and the recipes were made with. They serve wherever no other is stored.
+# The commits that the built-in models and the recipes were made with. They serve wherever no other is stored.
 _KNOWN_REVISIONS = {
     "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
     "FacebookAI/xlm-roberta-large": "c23d21b0620b635a76227c604d44e43a9f0ee389",
+    "sentence-transformers/LaBSE": "836121a0533e5664b21c7aacc5d22951f2b8b25b",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 # A download is complete if it has one file of each kind.
 _NEEDED_FILES = (

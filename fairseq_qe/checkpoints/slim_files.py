@@ -56,8 +56,8 @@ def slim_file(path: FilePath, backbone_name: str | None, thresholds: Thresholds 
         key = BACKBONE_KEYS[part]
         name = backbone_name if backbone_name and part == "encoder" else network[key]
         revision = network.get(f"{key}_revision") if name == network.get(key) else None
-        backbone = read_backbone(name, revision, network[part]["config"])
-        if tokens_of(backbone.vocabulary) != tokens_of(spec.network["encoder"]["vocabulary"]):
+        backbone = read_backbone(name, revision, network[part]["config"], with_vocabulary=part == "encoder")
+        if backbone.vocabulary and tokens_of(backbone.vocabulary) != tokens_of(network[part]["vocabulary"]):
             raise InputError(f"{name}: has another vocabulary than {path}, so it is not its backbone")
         pretrained |= _with_prefix(part, backbone)
         fingerprints[_fingerprint_key(part)] = backbone.fingerprint()
@@ -114,7 +114,7 @@ def _read_slim(path: FilePath) -> dict[str, Any]:
         name = os.environ.get(variable) or stored_name
         revision = network.get(f"{BACKBONE_KEYS[part]}_revision") if name == stored_name else None
         try:
-            backbone = find_backbone(name, revision, config, fingerprint)
+            backbone = find_backbone(name, revision, config, part == "encoder", fingerprint)
         except InputError as error:
             raise MissingBackboneError(
                 f"{error}; {variable} can name a folder that holds {stored_name}"

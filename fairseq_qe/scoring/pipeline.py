@@ -36,6 +36,8 @@ from fairseq_qe.text.segmenters import choose_segmenters, word_offsets
 
 logger = logging.getLogger(__name__)
 
+_PAIRS_LISTED = 10
+
 
 @dataclass(frozen=True)
 class PipelineOptions:
@@ -187,7 +189,7 @@ def _choose_pair(langs: str | None, members: Sequence[Backend]) -> LanguagePair:
     """
     trained = list(members[0].spec.segmenters)
     if langs is None and len(trained) > 1:
-        raise InputError(f"name the language pair: the model was trained on {', '.join(trained)}")
+        raise InputError(f"name the language pair: the model was trained on {_listed(trained)}")
     if langs is None:
         pair = LanguagePair.from_name(trained[0])
     elif isinstance(langs, str) and langs in trained:  # A model may have been trained with codes of its own.
@@ -201,7 +203,7 @@ def _choose_pair(langs: str | None, members: Sequence[Backend]) -> LanguagePair:
 
 
 def _check_untrained_pair(pair: LanguagePair, member: Backend) -> None:
-    problem = f"{member.path}: was trained on {', '.join(member.spec.segmenters)}, not {pair}"
+    problem = f"{member.path}: was trained on {_listed(list(member.spec.segmenters))}, not {pair}"
     known = set(map(base_language, member.spec.other_languages))
     if not known:
         raise InputError(problem)
@@ -210,6 +212,10 @@ def _check_untrained_pair(pair: LanguagePair, member: Backend) -> None:
             f"{problem}, and cannot read {' or '.join(unknown)}; give a QE model that was trained on it"
         )
     _warn_once(f"{problem}. It knows both languages, but expect its scores to be less reliable")
+
+
+def _listed(pairs: Sequence[str]) -> str:
+    return ", ".join(pairs) if len(pairs) <= _PAIRS_LISTED else f"{len(pairs)} pairs"
 
 
 @cache

@@ -75,7 +75,7 @@ def test_the_demo_ends_with_its_scores_and_a_report(builtin, tmp_path, capsys):
 
 
 def test_the_encoder_read_from_its_files_is_the_one_that_transformers_reads(builtin, monkeypatch):
-    monkeypatch.setattr("fairseq_qe.checkpoints.backbones._read_xlmr", lambda *_: None)
+    monkeypatch.setattr("fairseq_qe.checkpoints.backbones._read_directly", lambda *_: None)
     lines = [SOURCE, "Ｆull ＜s＞ </s> café…"], [RIGHT["en-zh"], "全角，１２３ <mask> 😀"]
     found, expected = (m.score(*lines, "en-zh") for m in (builtin, fairseq_qe.load(device="cpu")))
     assert [one.to_json() for one in found] == [one.to_json() for one in expected]

@@ -66,10 +66,10 @@ def test_our_bert_has_the_states_of_transformers(encoders, name):
 def test_only_the_known_tokeniser_is_read_without_transformers(encoders, monkeypatch):
     folder = encoders / "xlm-roberta"
     files, expected = hub_files.read_encoder(str(folder), None)
-    assert backbones._read_xlmr(str(folder), json.loads(files["config"])) is None
+    assert backbones._read_directly(str(folder), json.loads(files["config"]), True) is None
     digest = hashlib.sha256((folder / "tokenizer.json").read_bytes()).hexdigest()
-    monkeypatch.setattr(backbones, "TOKENIZER_SHA256", digest)
-    vocabulary, weights = backbones._read_xlmr(str(folder), json.loads(files["config"]))
+    monkeypatch.setitem(backbones.KNOWN_TOKENISERS, digest, next(iter(backbones.KNOWN_TOKENISERS.values())))
+    vocabulary, weights = backbones._read_directly(str(folder), json.loads(files["config"]), True)
     torch.testing.assert_close(weights, dict(expected), atol=0, rtol=0)
     assert vocabulary["frame"] == files["vocabulary"]["frame"]
 
