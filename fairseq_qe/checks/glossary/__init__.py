@@ -1,0 +1,1 @@
+"""A client's glossary: reading it, and finding its terms in a line."""
