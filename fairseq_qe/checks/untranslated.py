@@ -28,6 +28,15 @@ def untranslated(source: str, texts: Sequence[str]) -> list[bool]:
     return [copy and translated for copy in copies]
 
 
+def is_copied_sentence(source: str, text: str) -> bool:
+    """Whether the text merely copies a source that is running text."""
+    if abs(len(source) - len(text)) > len(source) / 2:
+        return False
+    if next(_UNIT.finditer(composed(source).casefold()), [""])[0] not in composed(text).casefold():
+        return False
+    return _units(source) == _units(text) and _is_sentence(composed(source))
+
+
 def _units(text: str) -> list[str]:
     return _UNIT.findall(composed(text).casefold())
 
