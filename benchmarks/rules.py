@@ -160,7 +160,7 @@ def report_consistency_memory(count: int = 100_000) -> None:
 
 
 def read_segments(source: Path, translation: Path) -> list[Segment]:
-    return [Segment(*texts) for texts in read_aligned([source, translation])]  # type: ignore[arg-type]
+    return [Segment(texts[0], texts[1]) for texts in read_aligned([source, translation])]
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-Values = frozenset[Decimal]
+Meanings = frozenset[Decimal]
 
 
 @dataclass(slots=True, eq=False)
@@ -27,10 +27,10 @@ class Mention:
 
     start: int
     end: int
-    values: Values
+    values: Meanings
     kind: Literal["digits", "cardinal", "ordinal", "month", "weekday"] = "digits"
-    parts: tuple[Values, ...] = ()
-    bare: Values = frozenset()
+    parts: tuple[Meanings, ...] = ()
+    bare: Meanings = frozenset()
     scale: int = 1
     misread: Decimal | None = None
     is_optional: bool = False
@@ -40,5 +40,5 @@ class Mention:
     unit_span: tuple[int, int] = (0, 0)
 
 
-def values_of(*numbers: int | str | Decimal) -> Values:
+def values_of(*numbers: int | str | Decimal) -> Meanings:
     return frozenset(map(Decimal, numbers))

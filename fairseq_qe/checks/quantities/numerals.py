@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from fairseq_qe.checks.quantities.locales import separators
-from fairseq_qe.checks.quantities.mentions import Mention, Values, values_of
+from fairseq_qe.checks.quantities.mentions import Meanings, Mention, values_of
 from fairseq_qe.text.languages import base_language
 
 _MOST_DIGITS = 24
@@ -69,7 +69,7 @@ def _fraction(sign: str) -> Decimal:
     return Decimal(unicodedata.numeric(sign.strip()))
 
 
-def _hours(hour: int, half: str | None = None, is_exact: bool = False) -> Values:
+def _hours(hour: int, half: str | None = None, is_exact: bool = False) -> Meanings:
     """The hour on a clock of 12 hours and on one of 24."""
     if hour % 12 == 0:
         return values_of(12) if half == "p" else values_of(0, 12, 24)
@@ -142,7 +142,7 @@ def _is_decade(text: str, end: int) -> bool:
     return text[end - 1] == "0" and _DECADE_ENDING.match(text, end) is not None
 
 
-def _values(groups: list[str], signs: list[str], language: str) -> tuple[Values, Decimal | None] | None:
+def _values(groups: list[str], signs: list[str], language: str) -> tuple[Meanings, Decimal | None] | None:
     """What digits with these signs between them mean, and what they would mean in another language."""
     grouped = decimal = None
     if len(set(signs)) == 1 and signs[0] != "٫" and _GROUPS.fullmatch("_".join(groups)):
@@ -161,7 +161,7 @@ def _values(groups: list[str], signs: list[str], language: str) -> tuple[Values,
     return (values, None) if values else None
 
 
-def _parts(groups: list[str], signs: list[str]) -> tuple[Values, ...]:
+def _parts(groups: list[str], signs: list[str]) -> tuple[Meanings, ...]:
     """The separate numbers that the groups may be: a time, a day and a month, or neighbours."""
     if not groups[0] or any(len(group) == 3 and group[0] == "0" for group in groups):
         return ()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from fairseq_qe.checks.quantities.mentions import Mention, Values, values_of
+from fairseq_qe.checks.quantities.mentions import Meanings, Mention, values_of
 from fairseq_qe.checks.quantities.number_words import NumberWords, number_words
 from fairseq_qe.checks.quantities.numerals import read_numerals
 from fairseq_qe.checks.quantities.unit_names import UnitNames, unit_names
@@ -125,6 +125,6 @@ def _share_in_ranges(mentions: list[Mention], text: str) -> None:
             first.shared_units = second.units
 
 
-def _percentages(values: Values, sign: str) -> Values:
+def _percentages(values: Meanings, sign: str) -> Meanings:
     shares = {value * 10 if value < 10 else value for value in values}
     return frozenset(shares | {100 - share for share in shares if sign == "折"})

@@ -27,15 +27,16 @@ class Consistency:
         """A finding if an earlier segment has this source and another translation.
 
         Args:
-            place: How a later finding names this segment, such as "segment 12". By default, its line.
+            place: How a later finding names this segment, by default its id or else its line.
             context: Sources in different contexts, as PO's ``msgctxt`` gives them, are different sources.
         """
         is_plural_form = bool(segment.other_sources)
         if INCONSISTENT in self._config.off or is_plural_form or not all(map(str.strip, segment.texts)):
             return []
         key = int.from_bytes(_digest(f"{langs}\0{context}\0{segment.source.strip()}"), "big")
+        place = place or (f"segment {segment.id}" if segment.id else f"line {segment.line}")
         own = _digest(segment.translation)
-        first = self._first.setdefault(key, own + (place or f"line {segment.line}").encode(errors="replace"))
+        first = self._first.setdefault(key, own + place.encode(errors="replace"))
         if first.startswith(own):
             return []
         message = f"{first[_DIGEST_BYTES:].decode()} has the same source, and another translation"

@@ -11,7 +11,7 @@ from fairseq_qe.formats.findings import Finding, Severity
 from fairseq_qe.formats.segment import Segment
 
 # Given the source's piece and the translation's, of which one may be None. A damaged piece is given as both.
-Judge = Callable[[Verbatim | None, Verbatim | None], Severity]
+SeverityOf = Callable[[Verbatim | None, Verbatim | None], Severity]
 
 # Damaged forms are looked for of so many pieces, up to this length, which keeps the time linear.
 _MOST_SEARCHED, _LONGEST_SEARCHED = 20, 200
@@ -37,7 +37,7 @@ def report_differences(
     lost: Sequence[Verbatim],
     added: Sequence[Verbatim],
     intact: Sequence[Verbatim],
-    judge: Judge,
+    judge: SeverityOf,
 ) -> Iterator[Finding]:
     """Report each piece as damaged, changed, lost or added.
 
