@@ -1,8 +1,8 @@
 """Can a model that sees only one side tell a made wrong line from the right one beside it?
 
 If it can, the made lines teach fluency or the traces of editing, and not meaning. The model is a logistic
-regression on the character n-grams and the length of the side that was changed. It learns from one half of the
-groups, and is judged on the other. A half is chosen by the text of the right line's English.
+regression on the character n-grams and the length of the side that was changed. It learns from one half of
+the groups, and is judged on the other. A group's half is chosen by how its English starts.
 
     python benchmarks/one_side.py runs/judge/base/lines1
 """

@@ -24,7 +24,7 @@ _LABEL_WORDS = 3
 _SUFFIXES = ("src", "mt", "errors", "quality", "hter", "groups", "changes")
 # The share of the groups that each corpus gives.
 _NEWS, _FAULTLESS, _POST_EDITS, _MESSAGES = 0.42, 0.23, 0.15, 0.2
-# Tibetan's parallel text is loosely aligned, so a user's first need is to find lines that do not belong together.
+# Tibetan's parallel text is loosely aligned, so the first need is to find lines that do not match.
 _TIBETAN_BOOSTS = {"other line": 10.0, "cut": 7.0, "clause dropped": 2.0, "word form": 0.3, "typo": 0.2}
 
 Group = tuple[RightPair, list[MadeLine]]

@@ -30,7 +30,7 @@ Group = tuple[str, list[Row]]
 
 
 def mqm_groups(folder: Path, split: str, count: int, random: Random) -> list[Group]:
-    """Draw groups of up to four translations. One whose ratings differ more is likelier, since it teaches more."""
+    """Draw groups of up to four translations. One whose ratings differ more is likelier to be drawn."""
     groups = []
     for path in sorted(folder.glob(f"*/{split}.mqm")):
         rows = read_aligned([path.with_suffix(f".{suffix}") for suffix in _MQM_SUFFIXES])
@@ -48,7 +48,7 @@ def mqm_groups(folder: Path, split: str, count: int, random: Random) -> list[Gro
 
 
 def mlqe_groups(folder: Path, split: str, random: Random) -> Iterator[Group]:
-    """Yield each line, whose quality is its mean raw assessment. In training, some come with their post-edit."""
+    """Yield each line, with its mean raw assessment as its quality. Some come with their post-edit."""
     held_out = held_out_sources(folder) if split == "train" else set()
     for path in sorted(folder.glob(f"*/{split}.da.tsv")):
         header, *assessed = [line.split("\t") for line in read_lines(path)]

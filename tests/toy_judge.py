@@ -1,7 +1,4 @@
-"""Toy data with error spans. The source has a wrong word's right translation, but a tiny model cannot see that.
-
-So the errors are words that are always wrong, each with its own severity.
-"""
+"""Toy data with error spans. A tiny model cannot compare meanings, so three words are always wrong."""
 
 import json
 import random
@@ -19,7 +16,8 @@ WRONG_WORDS = {
 def judge_options(encoders):
     return (
         f"--task quality_estimation --arch qe_judge --langs en-de --encoder {encoders}/xlm-roberta "
-        f"--aligner {encoders}/camembert --hint-layer 1 --adapter-rank 2 --head-lr 1e-2 --other-languages en,de,fr,zh"
+        f"--aligner {encoders}/camembert --hint-layer 1 --adapter-rank 2 --head-lr 1e-2 "
+        "--other-languages en,de,fr,zh"
     )
 
 

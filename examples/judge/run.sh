@@ -9,7 +9,8 @@ usage() {
 usage: run.sh base|tibetan|probe [OPTION...] [-- more options for fairseq-train]
   --design NAME     xlmr-matched, xlmr, labse-matched or labse (xlmr-matched; for tibetan, labse-matched)
   --rounds N        each draws new lines, and goes on from the round before (1)
-  --minutes N       how long a probe trains (6)
+  --updates N       of 16 groups each, in a round (3400; for tibetan, 375)
+  --minutes N       how long a probe trains (5)
   --workers N       processes that share each update, such as one for each CPU core (1)
   --data FOLDER     the corpora, which are fetched if they are missing (runs/data)
   --wordnet FOLDER  has WordNet's data.noun and its other files (/usr/share/wordnet)
@@ -18,11 +19,12 @@ END
 }
 
 read_options() {
-  size=${1-} design=xlmr-matched rounds=1 minutes=6 workers=1 data=runs/data wordnet=/usr/share/wordnet out=''
+  size=${1-} design=xlmr-matched rounds=1 minutes=5 workers=1 data=runs/data wordnet=/usr/share/wordnet out=''
+  updates=3400
   case $size in
     base) made='--groups 28000 --labels 18000' rated='--google 12000 --bio 3500 --mlqe 18000' ;;
     probe) made='--groups 2000 --labels 1300' rated='--google 860 --bio 250 --mlqe 1300' ;;
-    tibetan) made='--tibetan --groups 6000' rated='' design=labse-matched ;;
+    tibetan) made='--tibetan --groups 6000' rated='' design=labse-matched updates=375 ;;
     -h | --help) show_help ;;
     *) bad_usage ;;
   esac
@@ -31,6 +33,7 @@ read_options() {
     case $1 in
       --design) design=${2-} ;;
       --rounds) rounds=${2-} ;;
+      --updates) updates=${2-} ;;
       --minutes) minutes=${2-} ;;
       --workers) workers=${2-} ;;
       --data) data=${2-} ;;
@@ -42,7 +45,7 @@ read_options() {
     shift 2 || bad_usage
   done
   training_options=("$@")
-  is_positive "$rounds" && is_positive "$minutes" && is_positive "$workers" || bad_usage
+  is_positive "$rounds" && is_positive "$updates" && is_positive "$minutes" && is_positive "$workers" || bad_usage
   out=${out:-runs/judge/$size}
   local minilm=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 labse=sentence-transformers/LaBSE
   case $design in
@@ -83,22 +86,21 @@ draw_lines() {
   mv "$folder.partial" "$folder"
 }
 
-# train_round ROUND: one pass over the round's lines. Each later round has a lower rate.
+# train_round ROUND: the rate rises and falls within each round, and less high after the first.
 train_round() {
   local round=$1 lines=$out/lines$1 folder=$out/$design$1
   draw_lines "$round" "$lines"
-  local known pair pairs groups splits=made start=$network lr=8e-4 schedule
+  local known pairs splits=made start=$network lr=8e-4 schedule
   # The catalogues have some languages that the encoder cannot read.
   known=$(known_languages)
   pairs=$(ls "$lines" | grep -Ex "(${known//,/|})-(${known//,/|})")
-  groups=$(for pair in $pairs; do cat "$lines/$pair"/*.groups | uniq; done | wc -l)
   if [[ -n $rated ]]; then
     splits=made,mqm,mlqe
   fi
   if ((round > 1)); then
     start="--start-from $out/$design$((round - 1))/checkpoint_last.pt" lr=5e-4
   fi
-  schedule=$(schedule_updates $((groups / 16)) $((16 / workers)))
+  schedule=$(schedule_updates "$updates" $((16 / workers)))
   if [[ $size == probe ]]; then
     schedule='--batch-size 8 --lr-scheduler inverse_sqrt --warmup-updates 40'
     schedule+=" --stop-time-hours $(awk "BEGIN { print $minutes / 60 }")"

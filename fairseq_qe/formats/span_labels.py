@@ -20,8 +20,8 @@ _HALVING_POINTS = 8.0
 class LabelledSpan(NamedTuple):
     """An error that a rater marked.
 
-    An empty span on the translation's side, of the kind ``omission``, is where something is missing. Any other
-    empty span is an error whose place is not known.
+    An empty span on the translation's side, of the kind ``omission``, is where something is missing. Any
+    other empty span is an error whose place is not known.
 
     Attributes:
         share: The share of the line's raters that this mark stands for.
@@ -46,7 +46,7 @@ class LabelledSpan(NamedTuple):
 
 
 def quality_of_penalty(points: float) -> float:
-    """The quality of a line with so many of MQM's penalty points: 92 for a minor error, and 65 for a major."""
+    """The quality for so many of MQM's penalty points: 92 for one minor error, and 65 for one major."""
     return QUALITY.top * math.pow(0.5, points / _HALVING_POINTS)
 
 

@@ -75,7 +75,7 @@ def _gap_tags(errors: Sequence[LabelledSpan], mt: Pieces) -> Labels:
 
 
 def _source_tags(errors: Sequence[LabelledSpan], src: Pieces) -> Labels:
-    """The tags are known if each error that changes the meaning says which words of the source it is about."""
+    """The tags are known if each error that changes the meaning says which source words it is about."""
     stretches = []
     for span in errors:
         if span.side == "src" and not span.is_unplaced:

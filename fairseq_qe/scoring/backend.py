@@ -15,7 +15,7 @@ from fairseq_qe.network.spec import ModelSpec
 Prediction = dict[str, NDArray[np.float32]]
 
 
-class CutLine(NamedTuple):
+class WordedLine(NamedTuple):
     """A source and its translation as given, and their words. ``tokenized`` says that they came as words."""
 
     texts: tuple[str, str]
@@ -45,9 +45,9 @@ class Backend(Protocol):
     arithmetic: str
     feature_widths: Mapping[str, int]
 
-    def predict(self, lines: Sequence[CutLine], saved: SavedSteps | None = None) -> list[Prediction]: ...
+    def predict(self, lines: Sequence[WordedLine], saved: SavedSteps | None = None) -> list[Prediction]: ...
 
-    def features(self, lines: Sequence[CutLine]) -> list[NDArray[np.float32]]:
+    def features(self, lines: Sequence[WordedLine]) -> list[NDArray[np.float32]]:
         """For each line, a vector for each word of its translation: (words, width)."""
 
     def knows(self, side: int, character: str) -> bool:

@@ -18,7 +18,7 @@ from fairseq_qe.errors import InputError, MissingOutputError
 from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.spec import Thresholds, thresholds_for
 from fairseq_qe.outputs import HTER, OUTPUTS, is_score, score_names
-from fairseq_qe.scoring.backend import Backend, CutLine, SavedSteps
+from fairseq_qe.scoring.backend import Backend, SavedSteps, WordedLine
 from fairseq_qe.scoring.rerank.features import FEATURES
 from fairseq_qe.scoring.torch_backend import TorchBackend
 from fairseq_qe.text.languages import LanguagePair
@@ -166,7 +166,7 @@ class Ensemble:
         return EnsembleFile(models, weights, self.thresholds_for(pair), self.mix, pair)
 
     def predict(
-        self, lines: Sequence[CutLine], outputs: Sequence[str], saved: SavedSteps | None = None
+        self, lines: Sequence[WordedLine], outputs: Sequence[str], saved: SavedSteps | None = None
     ) -> list[MemberPredictions]:
         """Each line's predictions, from only those members that count in these outputs."""
         needed = {member for name in outputs for member in self.weights[name]}

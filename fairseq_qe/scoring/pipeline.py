@@ -27,7 +27,7 @@ from fairseq_qe.outputs import (
     is_span,
     shown_names,
 )
-from fairseq_qe.scoring.backend import Backend, CutLine, SavedSteps
+from fairseq_qe.scoring.backend import Backend, SavedSteps, WordedLine
 from fairseq_qe.scoring.ensemble import Ensemble, MemberPredictions
 from fairseq_qe.scoring.error_spans import find_spans
 from fairseq_qe.scoring.verdicts import lowered_quality, verdict_of
@@ -102,13 +102,13 @@ class Pipeline:
         """The segments in the lists that :meth:`estimate` should be given."""
         return in_text_chunks(segments, lambda segment: segment.texts)
 
-    def cut(self, segments: Iterable[Segment]) -> list[CutLine]:
-        """Each segment with its words. A text that comes several times, as a shared source does, is cut once."""
+    def cut(self, segments: Iterable[Segment]) -> list[WordedLine]:
+        """Each segment with its words. A text that comes several times is cut once."""
         cut_source, cut_translation = map(cache, self.segmenters)
         lines = []
         for segment in segments:
             words = WordPair(list(cut_source(segment.source)), list(cut_translation(segment.translation)))
-            lines.append(CutLine(segment.texts, words, self.tokenized))
+            lines.append(WordedLine(segment.texts, words, self.tokenized))
         return lines
 
     def estimate(
@@ -136,7 +136,7 @@ class Pipeline:
         return estimates
 
     def _judge(
-        self, line: CutLine, predictions: MemberPredictions, quality: float | None, findings: list[Finding]
+        self, line: WordedLine, predictions: MemberPredictions, quality: float | None, findings: list[Finding]
     ) -> dict[str, OutputValue]:
         """The line's quality, verdict and errors, as far as they are wanted. The rules have a say in each."""
         by_rules = [finding for finding in findings if finding.kind != BLANK]
@@ -156,7 +156,7 @@ class Pipeline:
         return judgement
 
     def _combine(
-        self, line: CutLine, predictions: MemberPredictions
+        self, line: WordedLine, predictions: MemberPredictions
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         """The members' mean of each score and each kind of tag, and their spreads."""
         values: dict[str, float | Tags] = {}

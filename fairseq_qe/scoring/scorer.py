@@ -51,7 +51,7 @@ class Scorer:
         Args:
             langs: The language pair, such as ``en-zh``. By default the model's own.
             tokenized: The whitespace-separated tokens are the words. Otherwise the text is raw.
-            outputs: Keep only these, out of ``quality``, ``errors``, ``hter``, ``da``, ``mt``, ``gaps`` and ``src``.
+            outputs: Keep only these of :attr:`outputs`, such as ``quality`` and ``errors``.
             progress: Show a progress bar on standard error.
         """
         segments = list(checked_segments(sources, translations))

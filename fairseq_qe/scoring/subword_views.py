@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairseq_qe.outputs import OUTPUTS, SIDES, Level
-from fairseq_qe.scoring.backend import CutLine, Prediction
+from fairseq_qe.scoring.backend import Prediction, WordedLine
 from fairseq_qe.text.segmenters import word_offsets
 from fairseq_qe.tokens.text_codec import Offsets, Pieces
 
 Values = NDArray[np.float32]
 
 
-def view_subwords(prediction: Prediction, line: CutLine, pieces: Sequence[Pieces]) -> Prediction:
+def view_subwords(prediction: Prediction, line: WordedLine, pieces: Sequence[Pieces]) -> Prediction:
     """Turn the values of each subword into those of the line's words, gaps and characters."""
     words = [word_offsets(text, own) for text, own in zip(line.texts, line.words, strict=True)]
     viewed = {}

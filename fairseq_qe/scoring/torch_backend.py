@@ -16,7 +16,7 @@ from fairseq_qe.network.batch import collate, to_device
 from fairseq_qe.network.interface import Batch, values_per_line
 from fairseq_qe.network.precision import DTYPES, choose_precision, scoring_precision
 from fairseq_qe.outputs import MT_WORDS, is_score, is_span
-from fairseq_qe.scoring.backend import CutLine, Prediction, SavedSteps
+from fairseq_qe.scoring.backend import Prediction, SavedSteps, WordedLine
 from fairseq_qe.scoring.batching import plan_batches, run_batches
 from fairseq_qe.scoring.loading import load_network
 from fairseq_qe.scoring.subword_views import view_subwords
@@ -37,20 +37,22 @@ class TorchBackend:
         self.spec, self.feature_widths = self.network.spec, self.network.extractor.mt_columns
         self.arithmetic = f"{self.device.type} {self.precision}"
 
-    def predict(self, lines: Sequence[CutLine], saved: SavedSteps | None = None) -> list[Prediction]:
+    def predict(self, lines: Sequence[WordedLine], saved: SavedSteps | None = None) -> list[Prediction]:
         def forward(batch: Batch) -> dict[str, Tensor]:
             return {name: x if is_score(name) else x.sigmoid() for name, x in self.network(batch).items()}
 
         return self._run(lines, forward, saved)
 
-    def features(self, lines: Sequence[CutLine]) -> list[NDArray[np.float32]]:
+    def features(self, lines: Sequence[WordedLine]) -> list[NDArray[np.float32]]:
         found = self._run(lines, lambda batch: {MT_WORDS.name: self.network.word_features(batch)}, None)
         return [line[MT_WORDS.name] for line in found]
 
     def knows(self, side: int, character: str) -> bool:
         return self.network.extractor.codecs[side].knows(character)
 
-    def _run(self, lines: Sequence[CutLine], forward: Forward, saved: SavedSteps | None) -> list[Prediction]:
+    def _run(
+        self, lines: Sequence[WordedLine], forward: Forward, saved: SavedSteps | None
+    ) -> list[Prediction]:
         codecs = self.network.extractor.codecs
         if not isinstance(codecs[0], TextCodec):
             return self._run_examples([Example.encode(*line.words, codecs) for line in lines], forward, saved)

@@ -16,7 +16,7 @@ from fairseq_qe.formats.estimate import WordPair
 from fairseq_qe.formats.wmt_layout import LabelledLine
 from fairseq_qe.io.chunks import in_text_chunks
 from fairseq_qe.outputs import OUTPUTS, is_score
-from fairseq_qe.scoring.backend import CutLine
+from fairseq_qe.scoring.backend import WordedLine
 from fairseq_qe.scoring.ensemble import Ensemble
 from fairseq_qe.text.languages import LanguagePair
 
@@ -96,6 +96,6 @@ def _collect(ensemble: Ensemble, lines: Iterable[LabelledLine], name: str) -> di
     }
 
 
-def _as_cut(line: LabelledLine) -> CutLine:
+def _as_cut(line: LabelledLine) -> WordedLine:
     words = WordPair(line.src or [], line.mt or [])
-    return CutLine((" ".join(words.src), " ".join(words.mt)), words, line.is_tokenized)
+    return WordedLine((" ".join(words.src), " ".join(words.mt)), words, line.is_tokenized)

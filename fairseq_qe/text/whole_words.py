@@ -12,7 +12,7 @@ _REACH = 40
 
 
 def whole_words(text: str, start: int, end: int) -> tuple[int, int]:
-    """Widen a stretch so that it cuts no word. In a script without spaces, it only keeps its letters' marks."""
+    """Widen a stretch so that it cuts no word. Without spaces, a word is a letter with its marks."""
     lowest, highest = max(start - _REACH, 0), min(end + _REACH, len(text))
     while start > lowest and _cuts_word(text, start):
         start -= 1

@@ -49,7 +49,7 @@ class Pieces(NamedTuple):
         return firsts, np.maximum(np.searchsorted(self.starts, ends), firsts + 1)
 
     def gaps_around(self, words: Sequence[Offsets]) -> NDArray[np.int64]:
-        """For each gap around the words, which gap between subwords it is, or -1 if it is inside a subword."""
+        """For each gap around the words, which gap between subwords it is, or -1 inside a subword."""
         firsts, _ = self.covering(words)
         is_boundary = self.starts[firsts] >= np.array([start for start, _ in words], np.int64)
         return np.append(np.where(is_boundary, firsts, -1), len(self.ids))
@@ -84,7 +84,7 @@ class TextCodec(HubCodec):
         return Pieces(text, ids, starts, ends)
 
     def _split_run(self, run: str) -> list[tuple[int, int, int]]:
-        """Return each token of some text without spaces, with its start and its end. There is at least one."""
+        """Return the one or more tokens of some text without spaces, each with its start and its end."""
         text, starts, ends = _composed_with_places(run)
         tokens = []
         for token_id, start, end in self._tokenise(text) or [(self.unknown, 0, len(text))]:
@@ -97,7 +97,7 @@ class TextCodec(HubCodec):
         return tokens
 
     def _tokenise(self, text: str) -> list[tuple[int, int, int]]:
-        """A vocabulary can hold its control tokens as pieces. Text that looks like one is read by character."""
+        """Return the ids and their offsets. Text that looks like a control token is read by character."""
         encoding = self.tokenizer.encode(text, add_special_tokens=False)
         tokens = []
         for token_id, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):

@@ -57,7 +57,7 @@ class AnyLanguage:
         }
 
     def with_other_numbers(self, pair: RightPair) -> RightPair:
-        """The pair with one number changed alike on both sides, so that a strange number is no sign of error."""
+        """Change one number alike on both sides, so that a strange number is no sign of an error."""
         for number in _NUMBER.findall(pair.src):
             if pair.src.count(number) == pair.mt.count(number) == 1 and len(number) > 1 and number[-1] != "1":
                 new = self._other_number(number)

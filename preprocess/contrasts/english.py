@@ -29,7 +29,7 @@ _COMMON_COUNT = 2
 
 
 class English:
-    """Makes edits from WordNet, and from the names, phrases and words of all the sentences that it was given."""
+    """Makes edits from WordNet, and from the names, phrases and words of the given sentences."""
 
     def __init__(self, sentences: Iterable[Doc], wordnet: WordNet, random: Random) -> None:
         self._wordnet, self._random = wordnet, random

@@ -93,7 +93,7 @@ class GroupMaker:
         found = alignment.in_translation(stretch)
         if name in _DROPS and not edit.new and found and (not edit.is_fluent or self._random.random() < 0.4):
             return with_edited_translation(pair, edit._replace(start=found[0], end=found[1]), stretch, name)
-        # Words that have no match may have been left untranslated by right, and then their edit changes nothing.
+        # Words with no match may have been rightly left out, and then their edit makes no error.
         is_seen = found is not None or edit.start == edit.end or edit.kind == "negation"
         return with_edited_source(pair, edit, found, name) if edit.is_fluent and is_seen else None
 

@@ -15,7 +15,7 @@ _POINTS_PER_CHARACTER = 0.004
 
 
 class RightPair(NamedTuple):
-    """A source and a right translation of it. ``neighbour`` is the translation of the next source, if known."""
+    """A source and a right translation of it. ``neighbour`` is the next such pair, if known."""
 
     src_language: str
     mt_language: str
@@ -29,7 +29,7 @@ class RightPair(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """Puts ``new`` in place of a stretch of a text. It adds words if the stretch is empty, and drops them if ``new`` is.
+    """Puts ``new`` in place of a stretch of a text. Either may be empty.
 
     Attributes:
         is_fluent: The result is good English, so it can also serve as a source.
@@ -60,7 +60,7 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True)
 class MadeLine:
-    """A line with its labels. ``change`` names what was done to it, and ``edited_share`` stands for its HTER."""
+    """A line with its labels. ``change`` names what was done, and ``edited_share`` serves as its HTER."""
 
     src: str
     mt: str
@@ -77,7 +77,7 @@ class MadeLine:
 
 
 def with_edited_translation(pair: RightPair, edit: Edit, in_source: Offsets | None, change: str) -> MadeLine:
-    """The line whose translation has the edit. ``in_source`` is what the edited words translated, if known."""
+    """The line whose translation has the edit. ``in_source`` is what the edited words translated."""
     mt, (start, end) = edit.apply(pair.mt)
     if edit.new:
         errors = [LabelledSpan("mt", start, end, edit.severity, edit.kind, source=in_source)]

@@ -13,7 +13,7 @@ _COMMON_SENSES = 3
 
 
 class _Pointer(NamedTuple):
-    """A relation to another synset. ``word`` and ``other_word`` count from 1, and are 0 for the whole synset."""
+    """A relation to another synset. Words count from 1, and 0 is the whole synset."""
 
     symbol: str
     synset: str
@@ -49,7 +49,7 @@ class WordNet:
         return [synset.words[0] for synset in self._related(similar[:1], _ANTONYM, part)]
 
     def sisters(self, lemma: str, part: str) -> list[str]:
-        """Other kinds of the same thing, as ``cousin`` is for ``sibling``. None shares a sense with the lemma."""
+        """Other kinds of the same thing, as ``cousin`` is for ``sibling``. None is a synonym."""
         senses = self._synsets_of(lemma, part)
         same = {word for synset in senses for word in synset.words}
         sisters = self._related(self._related(senses[:1], _HYPERNYM, part), _HYPONYM, part)

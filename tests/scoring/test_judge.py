@@ -162,7 +162,8 @@ def test_evaluate_measures_spans_and_the_order_of_a_sources_translations(cli, ju
 
 
 def test_only_a_judge_learns_spans(judge, encoders, tmp_path):
-    options = f"{on_encoders('qe_cross_encoder', encoders)} --train-subset spans --valid-subset spans-dev --max-epoch 1"
+    options = on_encoders("qe_cross_encoder", encoders)
+    options += " --train-subset spans --valid-subset spans-dev --max-epoch 1"
     assert "training for quality" in train(judge.data, tmp_path / "a", options)
     (estimate,) = fairseq_qe.load(tmp_path / "a/checkpoint_last.pt").score([SOURCE], [RIGHT])
     assert 1 < estimate.quality < 100

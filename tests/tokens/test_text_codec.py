@@ -13,7 +13,7 @@ from fairseq_qe.formats.estimate import WordPair
 from fairseq_qe.formats.span_labels import SPAN_COLUMNS, LabelledSpan
 from fairseq_qe.formats.wmt_layout import LabelledLine
 from fairseq_qe.labels.subword_labels import subword_labels
-from fairseq_qe.scoring.backend import CutLine
+from fairseq_qe.scoring.backend import WordedLine
 from fairseq_qe.scoring.error_spans import find_spans
 from fairseq_qe.scoring.subword_views import view_subwords
 from fairseq_qe.tokens.hub_codec import MARKS
@@ -71,7 +71,9 @@ def test_tags_come_back_through_the_view(codec, text, random):
     }
     pieces = codec.split(spaced)
     labels = subword_labels(LabelledLine(words, words, tags=tags), {"src": pieces, "mt": pieces})
-    viewed = view_subwords(labels, CutLine((spaced, spaced), WordPair(words, words), False), [pieces, pieces])
+    viewed = view_subwords(
+        labels, WordedLine((spaced, spaced), WordPair(words, words), False), [pieces, pieces]
+    )
     assert {name: values.tolist() for name, values in viewed.items()} == tags
 
 
@@ -79,7 +81,7 @@ def labels_of(codec, *errors):
     pieces = {"src": codec.split("two dogs see"), "mt": codec.split("zwei Hunde sehen")}
     labels = subword_labels(LabelledLine(errors=list(errors)), pieces)
     words = WordPair(*(side.text.split() for side in pieces.values()))
-    line = CutLine((pieces["src"].text, pieces["mt"].text), words, False)
+    line = WordedLine((pieces["src"].text, pieces["mt"].text), words, False)
     return labels, view_subwords(labels, line, list(pieces.values()))
 
 

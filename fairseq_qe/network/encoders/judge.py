@@ -1,4 +1,4 @@
-"""The judge's extractor: a cross-encoder that is told, part of the way up, how well each subword is matched."""
+"""The judge's extractor: a cross-encoder that is told how well each subword is matched."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ _HINT_WIDTH = 256
 
 
 class JudgeExtractor(Extractor):
-    """One encoder, whose layers from ``hint_layer`` up read both sides together, with a hint for each subword.
+    """One encoder. From ``hint_layer`` up it reads both sides together, with a hint for each subword.
 
     A hint holds the subword's side, its marks, and its match on the other side if there are states to match.
 

@@ -55,7 +55,7 @@ class TokenMatching(nn.Module):
 def _compare(side: MatchedSide, other: MatchedSide, cosines: Tensor) -> tuple[Tensor, Tensor]:
     """Return some measures of each subword's match, and how its state differs from its match's.
 
-    All are scaled to a spread of about 1. They are zero for control tokens and padding, and if a side is empty.
+    All are scaled to a spread of about 1. They are zero for control tokens, padding and empty sides.
     """
     chosen = (cosines / _TEMPERATURE).softmax(dim=2)
     chosen_by = (cosines / _TEMPERATURE).softmax(dim=1) * other.is_subword[:, None]

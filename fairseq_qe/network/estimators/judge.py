@@ -19,16 +19,16 @@ _INITIAL_SEVERITIES = {"mt": [-2.6, -3.6, -5.0], "src": [-4.5, -4.7, -5.5]}
 _INITIAL_KIND = -2.0
 # With this factor, one subword that is surely in a major error starts by halving the quality.
 _COST_SCALE = 0.2
-# What a line's likeliest major error costs besides, and what it costs again if it is critical. Training cannot
-# undo these, so a line with such an error never has a high quality.
+# What a line's likeliest major error costs besides, and what it costs again if it is critical. Training
+# cannot undo these, so a line with such an error never has a high quality.
 _WORST_ERROR_COSTS = (0.25, 0.35)
 
 
 class JudgeEstimator(LinearEstimator):
     """Adds error spans and quality to the linear heads.
 
-    Each subword of either side has a cost, and quality is ``exp(-total cost)``. So one wrong word weighs as much
-    in a long line as in a short one. The other scores read that total too.
+    Each subword of either side has a cost, and quality is ``exp(-total cost)``. So one wrong word weighs
+    as much in a long line as in a short one. The other scores read that total too.
     """
 
     def __init__(self, outputs: Sequence[str], width: int) -> None:

@@ -75,7 +75,7 @@ class EncoderModel(QEModel):
 
 
 def read_backbone_for(part: str, name: str, layers: int | None) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """Read the pretrained ``encoder`` or ``aligner``. Return its entries in ``ModelSpec.network``, and its weights."""
+    """Read an ``encoder`` or an ``aligner``. Return its entries in ``ModelSpec.network``, and its weights."""
     files, weights = read_encoder(name, layers)
     key = BACKBONE_KEYS[part]
     network = {
