@@ -22,7 +22,7 @@ read_options() {
   size=${1-} design=xlmr-matched rounds=1 minutes=5 workers=1 data=runs/data wordnet=/usr/share/wordnet out=''
   updates=3400
   case $size in
-    base) made='--groups 28000 --labels 18000' rated='--google 12000 --bio 3500 --mlqe 18000' ;;
+    base) made='--groups 28000 --labels 18000' rated='--google 12000 --bio 3500 --mlqe 24000' ;;
     probe) made='--groups 2000 --labels 1300' rated='--google 860 --bio 250 --mlqe 1300' ;;
     tibetan) made='--tibetan --groups 6000' rated='' design=labse-matched updates=375 ;;
     -h | --help) show_help ;;

@@ -36,8 +36,8 @@ class Judge(QEModel):
     marks_spans = True
     loss_weights: ClassVar[dict[str, float]] = {
         QUALITY.name: 3.0,
-        HTER.name: 1.0,
-        DA.name: 0.08,
+        HTER.name: 2.0,
+        DA.name: 0.1,
         MT_WORDS.name: 0.8,
         GAPS.name: 0.25,
         SOURCE_WORDS.name: 0.2,
