@@ -132,7 +132,7 @@ def judge(corpus, encoders, tmp_path_factory):
     write_rated(data, corpus.folder / "parallel")
     splits = "--train-subset spans,train --valid-subset spans-dev --group-by-source"
     log = train(
-        data, folder, f"{judge_options(encoders)} {splits} --batch-size 8 --max-epoch 4 --validate-interval 4"
+        data, folder, f"{judge_options(encoders)} {splits} --batch-size 8 --max-epoch 7 --validate-interval 7"
     )
     checkpoint, path = folder / "checkpoint_last.pt", folder / "judge.safetensors"
     assert main(f"export --model {checkpoint} --out {path} --threshold mt_errors=0.5".split()) == 0

@@ -15,8 +15,8 @@ WRONG_WORDS = {
 
 def judge_options(encoders):
     return (
-        f"--task quality_estimation --arch qe_judge --langs en-de --encoder {encoders}/xlm-roberta "
-        f"--aligner {encoders}/camembert --hint-layer 1 --adapter-rank 2 --head-lr 1e-2 "
+        f"--task quality_estimation --arch qe_judge --langs en-de --encoder {encoders}/bert "
+        f"--aligner {encoders}/electra --hint-layer 1 --adapter-rank 2 --head-lr 1e-2 "
         "--other-languages en,de,fr,zh"
     )
 

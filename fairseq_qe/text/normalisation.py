@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import regex
@@ -11,6 +11,7 @@ from fairseq_qe.text.languages import base_language
 
 # The three Tibetan vowels are each two combining marks in one character.
 _MANY_MARKS = regex.compile(r"[\P{ccc=0}\u0f73\u0f75\u0f81]{32,}")
+_GRAPHEME = regex.compile(r"\X")
 # Not punctuation, as NFKC would: a full-width comma is the right one in Chinese.
 _FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ]")
 _WIDTH_OFFSET = ord("Ａ") - ord("A")
@@ -31,6 +32,18 @@ def composed(text: str) -> str:
     if unicodedata.is_normalized("NFC", text):
         return text
     return unicodedata.normalize("NFC", _MANY_MARKS.sub(_in_canonical_order, text))
+
+
+def composed_with_places(text: str) -> tuple[str, Sequence[int], Sequence[int]]:
+    """The text in NFC, and where each of its characters starts and ends in the text as given."""
+    if composed(text) == text:
+        return text, range(len(text)), range(1, len(text) + 1)
+    graphemes, starts, ends = [], [], []
+    for found in _GRAPHEME.finditer(text):
+        graphemes.append(composed(found[0]))
+        starts += [found.start()] * len(graphemes[-1])
+        ends += [found.end()] * len(graphemes[-1])
+    return "".join(graphemes), starts, ends
 
 
 def _in_canonical_order(marks: "regex.Match[str]") -> str:

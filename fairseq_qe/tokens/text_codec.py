@@ -6,10 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
-from fairseq_qe.text.normalisation import composed
+from fairseq_qe.text.normalisation import composed, composed_with_places
 from fairseq_qe.text.spacing import spaces_before
 from fairseq_qe.tokens.hub_codec import MARKS, HubCodec
 
@@ -17,7 +16,6 @@ from fairseq_qe.tokens.hub_codec import MARKS, HubCodec
 _AFTER_SPACE = 1
 _NORMALISED = 2
 _UNSPACED_RUN = re.compile(r"\S+")
-_GRAPHEME = regex.compile(r"\X")
 # Only runs up to this length are likely to come again.
 _CACHED_CHARACTERS = 40
 # WordPiece reads a longer word as unknown. Thai has such runs, but its time grows with the square of them.
@@ -85,7 +83,7 @@ class TextCodec(HubCodec):
 
     def _split_run(self, run: str) -> list[tuple[int, int, int]]:
         """Return the one or more tokens of some text without spaces, each with its start and its end."""
-        text, starts, ends = _composed_with_places(run)
+        text, starts, ends = composed_with_places(run)
         tokens = []
         for token_id, start, end in self._tokenise(text) or [(self.unknown, 0, len(text))]:
             start = min(start, len(text) - 1)
@@ -124,15 +122,3 @@ def _runs(text: str, tokenized: bool) -> Iterator[tuple[str, Sequence[int]]]:
         places.extend(range(*word.span()))
     if run:
         yield run, places
-
-
-def _composed_with_places(text: str) -> tuple[str, Sequence[int], Sequence[int]]:
-    """The text in NFC, and where each of its characters starts and ends in the text as given."""
-    if composed(text) == text:
-        return text, range(len(text)), range(1, len(text) + 1)
-    graphemes, starts, ends = [], [], []
-    for found in _GRAPHEME.finditer(text):
-        graphemes.append(composed(found[0]))
-        starts += [found.start()] * len(graphemes[-1])
-        ends += [found.end()] * len(graphemes[-1])
-    return "".join(graphemes), starts, ends

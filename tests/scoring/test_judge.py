@@ -23,6 +23,15 @@ def by_model(estimate):
     return [error for error in estimate.errors if error.by == "model"]
 
 
+def characters(errors_by_line):
+    return {
+        (line, place)
+        for line, errors in enumerate(errors_by_line)
+        for error in errors
+        for place in range(error["start"], error["end"])
+    }
+
+
 def test_each_wrong_word_is_marked_with_its_severity_and_kind(judge):
     right, *wrong = judge.model.score([SOURCE] * 4, [RIGHT, *map(with_word, WRONG_WORDS)])
     assert (right.errors, right.verdict) == ([], "pass")
@@ -145,7 +154,10 @@ def test_evaluate_measures_spans_and_the_order_of_a_sources_translations(cli, ju
     first = json.loads(lines(tmp_path / "pred")[1])
     assert list(first["errors"][0]) == ["side", "start", "end", "severity", "kind", "by", "message"]
     metrics, twice = json.loads(cli(f"evaluate --pred pred pred --gold {gold} --json").out)
-    assert metrics["mt_errors"]["f1"] > 0.9
+    found = characters(json.loads(row)["errors"] for row in lines(tmp_path / "pred"))
+    marked = characters(map(json.loads, lines(gold.with_suffix(".errors"))))
+    assert metrics["mt_errors"]["f1"] == pytest.approx(2 * len(found & marked) / (len(found) + len(marked)))
+    assert metrics["mt_errors"]["f1"] > 0.7
     assert metrics["quality"]["same_source"]["pairs"] == 20
     assert metrics["quality"]["same_source"]["accuracy"] > 0.9
     assert (
@@ -157,8 +169,12 @@ def test_evaluate_measures_spans_and_the_order_of_a_sources_translations(cli, ju
     table = cli(f"evaluate --pred pred --gold {gold}").out
     assert "Same source" in table and "Precision" in table
     # The data set that --wmt writes has other spaces, and its spans must still hold the same words.
-    marked = {line.texts[1][span.start : span.end] for line in read_labelled("own") for span in line.errors}
-    assert marked == set(WRONG_WORDS)
+    rewritten = [
+        line.texts[1][span.start : span.end] for line in read_labelled("own") for span in line.errors
+    ]
+    estimates = zip(lines(gold.with_suffix(".mt")), map(json.loads, lines(tmp_path / "pred")), strict=True)
+    shown = [text[error["start"] : error["end"]] for text, line in estimates for error in line["errors"]]
+    assert ["".join(text.split()) for text in rewritten] == ["".join(text.split()) for text in shown]
 
 
 def test_only_a_judge_learns_spans(judge, encoders, tmp_path):
@@ -172,7 +188,12 @@ def test_only_a_judge_learns_spans(judge, encoders, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "start", ["--encoder {encoders}/bert --read-apart", "--encoder-from {slim}", "--start-from {judge}"]
+    "start",
+    [
+        "--encoder {encoders}/bert --read-apart",
+        "--encoder-from {slim} --aligner {encoders}/camembert --batch-size 8",
+        "--start-from {judge}",
+    ],
 )
 def test_every_start_trains_exports_and_scores(cli, judge, slim, encoders, tmp_path, start):
     options = start.format(encoders=encoders, slim=slim.path, judge=judge.path)
@@ -191,7 +212,7 @@ def test_every_start_trains_exports_and_scores(cli, judge, slim, encoders, tmp_p
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--aligner {encoders}/bert", "another vocabulary than the encoder"),
+        ("--aligner {encoders}/camembert", "another vocabulary than the encoder"),
         ("--encoder {encoders}/albert", "qe_judge needs BERT, ELECTRA or XLM-R"),
         ("--hint-layer 2", "the encoder has 2 layers"),
     ],

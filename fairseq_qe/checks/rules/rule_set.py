@@ -24,7 +24,9 @@ from fairseq_qe.checks.rules.whole_line import (
 )
 from fairseq_qe.formats.findings import SEVERITIES, Finding
 from fairseq_qe.formats.segment import Segment
+from fairseq_qe.outputs import SIDES
 from fairseq_qe.text.languages import LanguagePair
+from fairseq_qe.text.normalisation import composed_with_places
 
 # By the kind of finding that each gives.
 RULES: dict[str, Rule] = {
@@ -48,10 +50,19 @@ _MOST_FINDINGS_OF_A_RULE = 50
 def find_faults(
     segment: Segment, langs: LanguagePair, kinds: Sequence[str], context: RuleContext = _RAW_TEXT
 ) -> list[Finding]:
-    """What the rules of these kinds find, rule by rule."""
+    """What the rules of these kinds find, rule by rule. They read the text with its accents composed."""
     if not all(map(str.strip, segment.texts)):
         kinds = [kind for kind in kinds if kind in _FOR_AN_EMPTY_SIDE]
-    return [found for kind in kinds for found in _worst(RULES[kind](segment, langs, context))]
+    sides = dict(zip(SIDES, map(composed_with_places, segment.texts), strict=True))
+    segment = segment._replace(source=sides["src"][0], translation=sides["mt"][0])
+    findings = []
+    for kind in kinds:
+        for found in _worst(RULES[kind](segment, langs, context)):
+            _, starts, ends = sides[found.side]
+            if found.start < found.end:
+                found = found._replace(start=starts[found.start], end=ends[found.end - 1])
+            findings.append(found)
+    return findings
 
 
 def _worst(findings: Iterable[Finding]) -> list[Finding]:

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import time
+import unicodedata
 
 import pytest
 
@@ -159,3 +160,15 @@ def test_importing_the_rules_loads_no_large_library():
     code = "import sys, fairseq_qe.checks.rules; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"torch", "numpy", "openpyxl", "lxml"} & set(loaded.split())
+
+
+def test_decomposed_accents_give_the_same_findings_at_their_own_places():
+    source, translation = "Two tired doctors need 8 chairs.", "Fünf müde Ärzte brauchen 3 Stühle."
+    found = []
+    for form in ("NFC", "NFD"):
+        text = unicodedata.normalize(form, translation)
+        findings = Rules().find(Segment(source, text), LanguagePair("en", "de"))
+        found.append(
+            [unicodedata.normalize("NFC", text[one.start : one.end]) for one in findings if one.side == "mt"]
+        )
+    assert found[0] == found[1] and "3" in found[0]
