@@ -9,7 +9,7 @@ usage() {
 usage: run.sh base|tibetan|probe [OPTION...] [-- more options for fairseq-train]
   --design NAME     xlmr-matched, xlmr, labse-matched or labse (xlmr-matched; for tibetan, labse-matched)
   --rounds N        each draws new lines, and goes on from the round before (1)
-  --updates N       of 16 groups each, in a round (3400; for tibetan, 375)
+  --updates N       of up to 2,400 subwords each, in a round (3000; for tibetan, 500)
   --minutes N       how long a probe trains (5)
   --workers N       processes that share each update, such as one for each CPU core (1)
   --data FOLDER     the corpora, which are fetched if they are missing (runs/data)
@@ -20,11 +20,11 @@ END
 
 read_options() {
   size=${1-} design=xlmr-matched rounds=1 minutes=5 workers=1 data=runs/data wordnet=/usr/share/wordnet out=''
-  updates=3400
+  updates=3000
   case $size in
     base) made='--groups 28000 --labels 18000' rated='--google 12000 --bio 3500 --mlqe 24000' ;;
     probe) made='--groups 2000 --labels 1300' rated='--google 860 --bio 250 --mlqe 1300' ;;
-    tibetan) made='--tibetan --groups 6000' rated='' design=labse-matched updates=375 ;;
+    tibetan) made='--tibetan --groups 6000' rated='' design=labse-matched updates=500 ;;
     -h | --help) show_help ;;
     *) bad_usage ;;
   esac
@@ -100,7 +100,7 @@ train_round() {
   if ((round > 1)); then
     start="--start-from $out/$design$((round - 1))/checkpoint_last.pt" lr=5e-4
   fi
-  schedule=$(schedule_updates "$updates" $((16 / workers)))
+  schedule="$(schedule_updates "$updates" 100) --max-tokens $((2400 / workers))"
   if [[ $size == probe ]]; then
     schedule='--batch-size 8 --lr-scheduler inverse_sqrt --warmup-updates 40'
     schedule+=" --stop-time-hours $(awk "BEGIN { print $minutes / 60 }")"
@@ -108,7 +108,7 @@ train_round() {
   # The guards would take the made lines for faulty files.
   train "$folder" "$lines" --task quality_estimation --arch qe_judge --langs "${pairs//$'\n'/,}" --train-subset $splits \
     --group-by-source --no-guards --disable-validation --other-languages "$known" --cpu-bf16 \
-    --lr $lr --head-lr $lr --adam-betas '(0.9, 0.98)' --seed "$round" --save-interval-updates 300 \
+    --lr $lr --head-lr $lr --adam-betas '(0.9, 0.98)' --seed "$round" --save-interval-updates 250 \
     $start $schedule "${training_options[@]}"
 }
 

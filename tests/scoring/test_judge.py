@@ -229,3 +229,14 @@ def test_a_groups_file_puts_lines_of_different_sources_together(judge, encoders,
     options = f"{judge_options(encoders)} --group-by-source --batch-size 1 --max-epoch 1 --disable-validation"
     summary = logged(train(tmp_path, tmp_path / "model", options), "train")
     assert (summary["num_updates"], summary["bsz"]) == (3, 4)
+
+
+def test_max_tokens_fills_batches_of_groups_without_counting_padding(judge, encoders, tmp_path):
+    write(tmp_path / "train.src", [" ".join(["two"] * 20), *["two", "two", "six", "six"] * 3])
+    write(tmp_path / "train.mt", ["zwei"] * 13)
+    write(tmp_path / "train.mqm", [0] * 13)
+    options = f"{judge_options(encoders)} --group-by-source --max-epoch 1 --disable-validation"
+    # The long line has 25 tokens with its control tokens, and each of the six pairs has 12.
+    for max_tokens, updates in ((97, 1), (96, 2), (12, 7)):
+        log = train(tmp_path, tmp_path / str(max_tokens), f"{options} --max-tokens {max_tokens}")
+        assert logged(log, "train")["num_updates"] == updates

@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any
 
 import torch
-from fairseq.distributed import utils
+from fairseq.distributed import LegacyDistributedDataParallel, utils
 from fairseq.models import distributed_fairseq_model
 from omegaconf import DictConfig
 from torch import nn
@@ -33,6 +33,7 @@ def mend_workers() -> None:
 
     utils.call_main = call_main
     distributed_fairseq_model.DistributedDataParallel = _data_parallel
+    distributed_fairseq_model.LegacyDistributedDataParallel = _legacy_data_parallel
 
 
 def _follow_torchrun(workers: DictConfig) -> None:
@@ -52,3 +53,12 @@ def _data_parallel(module: nn.Module, **options: Any) -> nn.Module:
     if next(module.parameters()).is_cpu:
         options |= {"device_ids": None, "output_device": None}
     return nn.parallel.DistributedDataParallel(module, **options)
+
+
+def _legacy_data_parallel(module: nn.Module, buffer_size: int, process_group: Any) -> nn.Module:
+    """Wrap the module in fairseq's own class, with a buffer for only the gradients that there are.
+
+    It sends its whole buffer at each update, and would size it by the frozen parameters too.
+    """
+    trained = sum(parameter.numel() for parameter in module.parameters() if parameter.requires_grad)
+    return LegacyDistributedDataParallel(module, process_group, min(buffer_size, trained))

@@ -43,15 +43,19 @@ class QEDataset(SizedDataset):
         # The few examples that have windows or long words, without their tokens.
         self._long_examples: dict[int, Example] = {}
         sizes = array("q")
+        both_sides_sizes = array("q")
         pairs = array("H")
         groups = array("q")
         for index, line in enumerate(lines):
             example, labels = _encode(line, codecs)
             sizes.append(example.size)
+            both_sides_sizes.append(len(example.src.ids) + len(example.mt.ids) + 4)
             pairs.append(line.pair)
             self._store_example(index, example)
             self._store_labels(line, example, labels)
             groups.append(-1 if line.group is None else zlib.crc32(f"{line.pair} {line.group}".encode()))
+        # The tokens of each line's two sides, with their starts and ends.
+        self.both_sides_sizes = np.array(both_sides_sizes)
         # A hash of the name of each line's group, or -1.
         self.groups = np.array(groups)
         self._line_pairs = np.array(pairs)

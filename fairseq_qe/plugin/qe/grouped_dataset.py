@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from fairseq_qe.network.interface import LabelledBatch
 from fairseq_qe.plugin.qe.dataset import QEDataset
@@ -30,6 +31,25 @@ class GroupedDataset(SizedDataset):
         self._bounds = np.array([*group_starts, len(lines)])
         group_sizes = np.add.reduceat(lines.sizes, group_starts)
         super().__init__(group_sizes, lines.shuffle, lines.by_length)
+
+    def batch_by_size(
+        self, indices: NDArray[np.int64], max_tokens: int | None = None, **limits: Any
+    ) -> list[NDArray[np.int64]]:
+        """Where padding costs nothing, fill each batch with up to ``max_tokens`` tokens of both sides.
+
+        Batches then take equally long, so that no worker waits for another.
+        """
+        if self.by_length or not max_tokens:
+            return super().batch_by_size(indices, max_tokens, **limits)
+        group_tokens = np.add.reduceat(self.lines.both_sides_sizes, self._bounds[:-1])
+        most_groups = limits.get("max_sentences") or len(indices)
+        starts, total = [0], 0
+        for place, tokens in enumerate(group_tokens[indices].tolist()):
+            if total and (total + tokens > max_tokens or place - starts[-1] == most_groups):
+                starts.append(place)
+                total = 0
+            total += tokens
+        return np.split(indices, starts[1:])
 
     def collater(self, samples: list[int]) -> dict[str, Any]:
         if not samples:
