@@ -9,11 +9,16 @@ from fairseq_qe.evaluation.columns import Columns
 from fairseq_qe.evaluation.gold import read_gold
 from fairseq_qe.evaluation.predictions import read_records
 from fairseq_qe.evaluation.results import WORDS_AND_GAPS, evaluate
+from fairseq_qe.formats.findings import VERDICTS, Finding
 from fairseq_qe.formats.marked_text import pieces
+from fairseq_qe.formats.segment import Segment
+from fairseq_qe.formats.span_labels import spans_from_json
+from fairseq_qe.formats.tables.cell_text import as_text
 from fairseq_qe.formats.wmt_layout import LabelledLine
 from fairseq_qe.io.encodings import Encodings
-from fairseq_qe.io.lines import FilePath, display_name, read_lines, zip_aligned
-from fairseq_qe.outputs import GAPS, OUTPUTS, SIDES, Scale
+from fairseq_qe.io.lines import MAX_LINE_CHARS, FilePath, display_name, read_lines, zip_aligned
+from fairseq_qe.outputs import ERRORS, GAPS, OUTPUTS, SIDES, VERDICT, Scale
+from fairseq_qe.report.reviews import review_of
 from fairseq_qe.text.segmenters import word_offsets
 
 MAX_LINES = 200_000
@@ -27,6 +32,7 @@ def report_content(
     """Return the plain data that the page shows. ``texts`` has the file of either side, if it was given."""
     name = display_name(path)
     lines: list[dict[str, Any]] = []
+    reviews: list[dict[str, Any]] = []
 
     def read_and_lay_out() -> Iterator[LabelledLine]:
         """Yield each line's predictions, and add what the page shows of it to ``lines``."""
@@ -37,7 +43,10 @@ def report_content(
             if len(lines) == MAX_LINES:
                 raise InputError(f"{name}: has over {MAX_LINES:,} lines, the limit of a report; split it")
             try:
-                lines.append(_page_line(record, line, dict(zip(texts, given_texts, strict=True))))
+                sides = _page_line(record, line, dict(zip(texts, given_texts, strict=True)))
+                if line.errors is not None:
+                    reviews.append(_review(record, sides, len(lines) + 1))
+                lines.append(sides)
             except ValueError as error:
                 raise InputError(f"{name}, line {len(lines) + 1}: {error}") from None
             yield line
@@ -47,11 +56,13 @@ def report_content(
         raise InputError(f"{name}: is empty")
     scores = predicted.scores
     first_tags = next(iter(predicted.tags.values()), None)
-    if not scores and first_tags:
+    if not scores and first_tags and not reviews:
         scores = {BAD_SHARE: [sum(tags) / max(len(tags), 1) for tags in first_tags]}
-    if not scores:
+    if not scores and not reviews:
         raise InputError(f"{name}: has no scores or tags, so it is not the output of score")
-    content: dict[str, Any] = {"lines": lines, "scores": scores, "outputs": _described_outputs()}
+    content: dict[str, Any] = {"lines": lines, "scores": scores, "outputs": described_outputs()}
+    if reviews:
+        content["reviews"] = reviews
     if gold_prefix:
         content |= _gold_content(predicted, read_gold(gold_prefix, [predicted], encodings))
     return content
@@ -68,19 +79,20 @@ def _gold_content(predicted: Columns, gold: Columns) -> dict[str, Any]:
     return {"metrics": metrics, "gold": gold_scores, "goldTags": gold_tags}
 
 
-def _described_outputs() -> dict[str, dict[str, object]]:
+def described_outputs() -> dict[str, dict[str, object]]:
     """Return what the page needs to know of each output."""
     described: dict[str, dict[str, object]] = {
         name: {
             "title": output.title,
             "higherIsBetter": output.higher_is_better,
             "isShare": output.scale is Scale.SHARE,
+            "top": output.top,
         }
         for name, output in OUTPUTS.items()
     }
     return described | {
         WORDS_AND_GAPS: {"title": "Words and gaps"},
-        BAD_SHARE: {"title": BAD_SHARE, "isShare": True},
+        BAD_SHARE: {"title": BAD_SHARE, "isShare": True, "top": 1},
     }
 
 
@@ -97,11 +109,30 @@ def _page_line(record: Mapping[str, Any], line: LabelledLine, texts: Mapping[str
     return sides
 
 
+def _review(record: Mapping[str, Any], sides: Mapping[str, list[Any]], number: int) -> dict[str, Any]:
+    """Return the review of a line that has errors, from its record and the pieces of its sides."""
+    texts = [
+        "".join(part if isinstance(part, str) else part[0] for part in sides.get(side, ())) for side in SIDES
+    ]
+    errors = []
+    for item in record[ERRORS]:
+        if item["side"] not in sides:
+            raise ValueError(f"has an error in a side without words; give the text with --{item['side']}")
+        (span,) = spans_from_json([item], texts)
+        kind, message = (as_text(item.get(key)) for key in ("kind", "message"))
+        by: Any = item.get("by")
+        errors.append(Finding(span.side, span.start, span.end, span.severity, kind, by, message))
+    if record.get(VERDICT) not in (None, *VERDICTS):
+        raise ValueError(f'"{VERDICT}" must be one of {", ".join(VERDICTS)}')
+    facts = {name: as_text(record.get(name)) for name in ("id", "file", "langs", VERDICT)}
+    return review_of(Segment(texts[0], texts[1]), errors, facts | {"id": facts["id"] or str(number)})
+
+
 def _tagged_pieces(
     side: str, record: Mapping[str, Any], line: LabelledLine, given_text: str | None
 ) -> list[Any]:
     """Return a tagged side's pieces. Each is plain text, or [text, percent, 1 if BAD else 0]."""
-    text, words = _text_and_words(side, record[side], line.tags[side], given_text)
+    text, words = _text_and_words(side, record[side], line.tags[side], given_text, line.errors is not None)
     gaps = None
     if side == GAPS.side and GAPS.name in line.tags:
         gaps = _checked_tags(GAPS.name, record[GAPS.name], line.tags[GAPS.name])
@@ -122,14 +153,14 @@ def _checked_tags(name: str, part: Mapping[str, Any], is_bad: list[bool]) -> dic
 
 
 def _text_and_words(
-    side: str, part: Mapping[str, Any], is_bad: list[bool], text: str | None
+    side: str, part: Mapping[str, Any], is_bad: list[bool], text: str | None, keep_offsets: bool
 ) -> tuple[str, dict[str, Any]]:
     """Return a side's text, and its words' tags and offsets. Missing text is rebuilt from the words."""
     words = part.get("words", (text or "").split())
     if not _is_list_of(words, len(is_bad), (str,)) or not all(words):
         raise ValueError(f'"{side}" needs one of its "words" for each tag, or tokenised text as --{side}')
     if text is None:
-        spaces = _spaces_before(part.get("offsets"), len(words))
+        spaces = _spaces_before(part.get("offsets"), len(words), keep_offsets)
         text = "".join(space + word for space, word in zip(spaces, words, strict=False))
     if _without_whitespace(text) != _without_whitespace("".join(words)):
         raise ValueError(f'its "{side}" words are not those of the text, {text[:40]!r}')
@@ -140,13 +171,21 @@ def _without_whitespace(text: str) -> str:
     return "".join(text.split())
 
 
-def _spaces_before(offsets: Any, count: int) -> list[str]:
-    """Return the space that stood before each word, or nothing, as far as the offsets tell."""
+def _spaces_before(offsets: Any, count: int, keep_offsets: bool) -> list[str]:
+    """Return the space that stood before each word, or nothing, as far as the offsets tell.
+
+    Args:
+        keep_offsets: Give as many spaces as there were, since errors are placed by the same offsets.
+    """
     has_offsets = _is_list_of(offsets, count, (list,)) and all(
         _is_list_of(span, 2, (int, float)) for span in offsets
     )
     if not has_offsets:
         return [""] + [" "] * count
+    if keep_offsets and all(0 <= edge <= MAX_LINE_CHARS for span in offsets for edge in span):
+        return [
+            " " * int(start - previous_end) for (_, previous_end), (start, _) in pairwise([[0, 0], *offsets])
+        ]
     spaces = [""]
     for (_, previous_end), (start, _) in pairwise(offsets):
         spaces.append("" if start == previous_end else " ")

@@ -1,9 +1,8 @@
-"use strict";
 // The users' text reaches the page only as text nodes.
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const PAGE = 100, BINS = 25, PLOT = { left: 40, right: 350, top: 10, bottom: 165 };
-const SIDES = Object.entries({ src: "Source", mt: "Translation" }).filter(([side]) => side in data.lines[0]);
+const SIDES = Object.entries({ src: "Source", mt: "Translation" }).filter(([side]) => !data.lines || side in data.lines[0]);
 const METRICS = [
   { pearson: "Pearson", spearman: "Spearman", mae: "MAE", rmse: "RMSE" },
   { mcc: "MCC", f1_ok: "F1-OK", f1_bad: "F1-BAD" },
@@ -11,6 +10,13 @@ const METRICS = [
 const title = (name) => data.outputs[name].title;
 const higherIsBetter = (name) => data.outputs[name].higherIsBetter;
 const count = (number) => number.toLocaleString("en");
+const joined = (pieces) => pieces.map((piece) => (typeof piece === "string" ? piece : piece[0])).join("");
+const names = Object.keys(data.scores), allLines = data.reviews ?? data.lines;
+// A score out of 100 needs fewer decimals.
+const isOutOf100 = (name) => data.outputs[name].top >= 100;
+const fixed = (name, score, decimals) => score.toFixed(isOutOf100(name) ? 1 : decimals);
+const showsErrors = () => data.reviews && byId("marks").value === "errors";
+const hasTags = (test) => (data.lines ?? []).slice(0, PAGE).some((line) => Object.values(line).flat().some(test));
 let chosen = [], searchable;
 
 function add(parent, tag, text = "", className = "") {
@@ -29,7 +35,7 @@ function draw(svg, tag, attributes, text = "") {
 
 function range(name, values) {
   const low = values.reduce((a, b) => Math.min(a, b)), high = values.reduce((a, b) => Math.max(a, b));
-  if (data.outputs[name].isShare) return [Math.min(Math.floor(low), 0), Math.max(Math.ceil(high), 1)];
+  if (data.outputs[name].isShare) return [Math.min(Math.floor(low), 0), Math.max(Math.ceil(high), data.outputs[name].top)];
   return [Math.floor(low * 2) / 2, Math.floor(high * 2 + 1) / 2];
 }
 
@@ -95,9 +101,16 @@ function addPiece(parent, [text, percent, bad], gold) {
 }
 
 function addSide(row, side, line) {
-  const cell = add(row, "td", "", `text ${side}`), seen = { [side]: 0, gaps: 0 };
-  cell.dir = "auto";
+  const cell = add(row, "td", "", `text ${side}`);
   cell.lang = "";
+  if (showsErrors()) addMarkedText(cell, data.reviews[line][side]);
+  else addTaggedText(cell, side, line);
+  cell.classList.toggle("tibetan", /\p{Script=Tibetan}/u.test(cell.textContent));
+}
+
+function addTaggedText(cell, side, line) {
+  const seen = { [side]: 0, gaps: 0 };
+  cell.dir = "auto";
   for (const piece of data.lines[line][side]) {
     if (typeof piece === "string") {
       cell.append(piece);
@@ -107,66 +120,79 @@ function addSide(row, side, line) {
     const gold = data.goldTags?.[output]?.[line][place] === "1";
     if (piece[0] || piece[2] || gold) addPiece(cell, piece, gold);
   }
-  cell.classList.toggle("tibetan", /\p{Script=Tibetan}/u.test(cell.textContent));
 }
 
 function showMore() {
   const body = byId("lines").tBodies[0];
   for (const line of chosen.slice(body.rows.length, body.rows.length + PAGE)) {
     const row = add(body, "tr");
-    add(row, "td", line + 1, "number");
+    if (data.reviews) addPlace(row, data.reviews[line]);
+    else add(row, "td", line + 1, "number");
     for (const [name, scores] of Object.entries(data.scores)) {
-      const cell = add(row, "td", scores[line].toFixed(2), "number");
-      if (data.gold?.[name]) add(cell, "small", `gold ${data.gold[name][line].toFixed(2)}`);
+      const cell = add(row, "td", fixed(name, scores[line], 2), "number");
+      if (data.gold?.[name]) add(cell, "small", `gold ${fixed(name, data.gold[name][line], 2)}`);
     }
     for (const [side] of SIDES) addSide(row, side, line);
+    if (data.reviews) addReasons(row, data.reviews[line]);
   }
   byId("more").hidden = body.rows.length >= chosen.length;
 }
 
+function searchText(line) {
+  const sides = SIDES.map(([side]) => joined(line[side]));
+  return [...sides, line.id ?? "", line.reasons ?? ""].join("\n").toLowerCase();
+}
+
 function choose() {
-  const name = byId("by").value, scores = data.scores[name], worse = higherIsBetter(name) ? -1 : 1;
-  const threshold = byId("threshold").valueAsNumber, order = worse * byId("order").value;
+  const name = byId("by").value, scores = data.scores[name], worse = name && higherIsBetter(name) ? -1 : 1;
+  const threshold = byId("threshold").valueAsNumber, order = Number(byId("order").value);
   const query = byId("search").value.trim().toLowerCase();
-  const text = (pieces) => pieces.map((piece) => (typeof piece === "string" ? piece : piece[0])).join("");
-  if (query) searchable ??= data.lines.map((line) => Object.values(line).map(text).join("\n").toLowerCase());
-  chosen = [...scores.keys()]
-    .filter((line) => !(worse * scores[line] < worse * threshold) && (!query || searchable[line].includes(query)))
-    .sort((a, b) => order * (scores[b] - scores[a]));
-  byId("count").textContent = `${count(chosen.length)} of ${count(scores.length)} lines`;
+  if (query) searchable ??= allLines.map(searchText);
+  const badness = (line) => worse * (scores?.[line] ?? 0);
+  // A verdict comes before the score that it rests on, which is the first.
+  const gravities = data.reviews && name === (names[0] ?? "") ? data.reviews.map(gravity) : null;
+  chosen = [...allLines.keys()]
+    .filter((line) => !(badness(line) < worse * threshold) && (!query || searchable[line].includes(query)))
+    .filter(passesFilters())
+    .sort((a, b) => order * ((gravities && gravities[b] - gravities[a]) || badness(b) - badness(a)));
+  byId("count").textContent = `${count(chosen.length)} of ${count(allLines.length)} ${data.reviews ? "segments" : "lines"}`;
   byId("lines").tBodies[0].replaceChildren();
   showMore();
-  drawHistogram(name);
+  if (name) drawHistogram(name);
 }
 
 function changeScore() {
   const name = byId("by").value, [low, high] = range(name, data.scores[name]);
   byId("direction").textContent = higherIsBetter(name) ? "at most" : "at least";
-  for (const id of ["slider", "threshold"]) Object.assign(byId(id), { min: low, max: high, value: higherIsBetter(name) ? high : low });
+  const step = isOutOf100(name) ? 1 : 0.01;
+  for (const id of ["slider", "threshold"]) Object.assign(byId(id), { min: low, max: high, step, value: higherIsBetter(name) ? high : low });
   drawScatter(name);
   choose();
 }
 
 function showLegend() {
-  const legend = byId("legend"), tagged = (test) => data.lines.slice(0, PAGE).some((line) => Object.values(line).flat().some(test));
-  if (!tagged(Array.isArray)) return;
+  const legend = byId("legend");
+  legend.replaceChildren();
+  if (showsErrors() || !hasTags(Array.isArray)) return;
   addPiece(legend, ["BAD", 30, 1]);
   legend.append(" words are ");
   addPiece(legend, ["darker", 90, 1]);
   legend.append(" the likelier the error. ");
-  if (tagged((piece) => piece[0] === "")) {
+  if (hasTags((piece) => piece[0] === "")) {
     addPiece(legend, ["", 60, 1]);
     legend.append(" Words are missing here. ");
   }
   if (Object.keys(data.goldTags ?? {}).length) add(legend, "span", "BAD in the gold labels.", "gold");
 }
 
-const names = Object.keys(data.scores);
-const mean = (name) => (data.scores[name].reduce((a, b) => a + b) / data.lines.length).toFixed(3);
+const mean = (name) => fixed(name, data.scores[name].reduce((a, b) => a + b) / allLines.length, 3);
 const means = names.map((name) => `Mean ${title(name)} ${mean(name)}; ${higherIsBetter(name) ? "higher" : "lower"} is better.`);
 byId("summary").textContent = means.join(" ");
 for (const name of names) add(byId("by"), "option", title(name)).value = name;
-for (const text of ["Line", ...names.map(title), ...SIDES.map(([, name]) => name)]) add(byId("lines").rows[0], "th", text);
+if (data.reviews) startReview();
+const headings = [...names.map(title), ...SIDES.map(([, name]) => name)];
+for (const text of data.reviews ? ["Id", ...(hasVerdicts ? ["Verdict"] : []), ...headings, "Reasons"] : ["Line", ...headings])
+  add(byId("lines").rows[0], "th", text);
 for (const [from, to] of [["slider", "threshold"], ["threshold", "slider"]])
   byId(from).addEventListener("input", () => {
     byId(to).value = byId(from).value;
@@ -178,4 +204,6 @@ byId("more").addEventListener("click", showMore);
 new IntersectionObserver((entries) => entries.at(-1).isIntersecting && showMore(), { rootMargin: "400px" }).observe(byId("more"));
 showMetrics();
 showLegend();
-changeScore();
+for (const part of [byId("figures"), byId("by").parentElement, byId("slider").parentElement]) part.hidden = !names.length;
+if (names.length) changeScore();
+else choose();

@@ -10,9 +10,9 @@ from typing import Any
 
 
 def report_page(title: str, content: dict[str, Any]) -> str:
-    """Return the whole HTML page for the data from ``report_content``."""
+    """Return the whole HTML page for the data from ``report_content`` or ``review_content``."""
     style = _read_asset("page.css")
-    script = _read_asset("page.js")
+    script = _read_asset("page.review.js") + _read_asset("page.js")
     # JSON has "<" only inside strings, where it can be escaped. So no text can end the element.
     data = json.dumps(content, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     text = Template(_read_asset("page.html")).substitute(
