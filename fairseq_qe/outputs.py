@@ -1,9 +1,11 @@
 """What a model can predict. Labels, heads, losses, metrics, ensembles and writers all read this table."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal
+
+from fairseq_qe.errors import MissingOutputError
 
 SideName = Literal["src", "mt"]
 SIDES: tuple[SideName, SideName] = ("src", "mt")
@@ -114,3 +116,12 @@ def expand_errors(names: Iterable[str]) -> list[str]:
 def shown_names(names: Iterable[str]) -> list[str]:
     """The names of outputs as a user sees them, with ``errors`` for both sides' spans."""
     return list(dict.fromkeys(ERRORS if is_span(name) else name for name in names))
+
+
+def chosen_outputs(known: Collection[str], wanted: Collection[str] | None) -> list[str]:
+    """Of a model's outputs, those that the user wants, or else all."""
+    for name in wanted or ():
+        if expand_errors([name])[0] not in known:
+            only = ", ".join(shown_names(known))
+            raise MissingOutputError(f"the model has no output {name!r}, only {only}")
+    return [name for name in known if not wanted or name in expand_errors(wanted)]

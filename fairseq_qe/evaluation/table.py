@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fairseq_qe.evaluation.results import SAME_SOURCE, WORDS_AND_GAPS, Result
+from fairseq_qe.formats.text_columns import aligned
 from fairseq_qe.outputs import GAPS, is_score, score_names, span_names, tag_names
 
 _SCORE_TITLES = {"pearson": "Pearson", "spearman": "Spearman", "mae": "MAE", "rmse": "RMSE"}
@@ -92,11 +93,4 @@ def _difference(metrics: dict[str, Any]) -> list[str]:
 
 def _align(rows: Sequence[Sequence[str]], numbers: int) -> str:
     """The rows in columns. After the first column, so many hold ``numbers`` and are set to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.rjust(width) if 0 < i <= numbers else cell.ljust(width)
-            for i, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in rows
-    )
+    return aligned(rows, right=range(1, numbers + 1))

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fairseq_qe.errors import MissingOutputError
 from fairseq_qe.formats.findings import Finding, Verdict
@@ -104,6 +104,10 @@ class Estimate:
 
     def has_finding(self, kind: str) -> bool:
         return any(finding.kind == kind for finding in self.findings)
+
+    def to_dict(self, spread: bool = False) -> dict[str, Any]:
+        """The line of ``fairseq-qe score`` as plain data. A list of these makes a data frame, a row each."""
+        return dict(json.loads(self.to_json(spread)))
 
     def to_json(self, spread: bool = False) -> str:
         """One line of ``fairseq-qe score``."""

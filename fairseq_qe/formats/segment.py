@@ -1,5 +1,6 @@
 """The unit that is judged: a source and its translation."""
 
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from fairseq_qe.text.languages import LanguagePair
@@ -31,3 +32,31 @@ class Segment(NamedTuple):
     @property
     def texts(self) -> tuple[str, str]:
         return self.source, self.translation
+
+    def carried(self, taken: Collection[str] = (), columns: Sequence[str] = ()) -> dict[str, Any]:
+        """The other columns, for an output whose own columns have ``taken`` some names.
+
+        A name that is taken, or that comes twice, gets ``input_`` before it.
+
+        Args:
+            columns: The result starts with these, and has None for those that this segment lacks.
+        """
+        every_column = dict.fromkeys(columns) | _named_apart(self.other_columns, ())
+        return _named_apart(every_column.items(), taken)
+
+
+def by_pair(segments: Sequence[Segment]) -> dict[LanguagePair | None, list[int]]:
+    """The indices of each language pair's segments."""
+    indices: dict[LanguagePair | None, list[int]] = {}
+    for index, segment in enumerate(segments):
+        indices.setdefault(segment.langs, []).append(index)
+    return indices
+
+
+def _named_apart(cells: Iterable[tuple[str, Any]], taken: Collection[str]) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for name, value in cells:
+        while name in taken or name in named:
+            name = f"input_{name}"
+        named[name] = value
+    return named

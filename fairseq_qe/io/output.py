@@ -89,6 +89,11 @@ def is_stream(path: FilePath) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
+def drop_output(file: IO[str]) -> None:
+    """Let what is still written to a closed pipe or a full disk vanish, without another error."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), file.fileno())
+
+
 def bytes_of(file: IO[str]) -> IO[bytes]:
     """The bytes beneath an open output, for content that is not UTF-8 text."""
     return cast(TextIO, file).buffer

@@ -40,7 +40,8 @@ class Progress(Generic[T]):
         key = _hash([self._settings.hex(), chunk_input])
         query = "SELECT 1 FROM chunks WHERE number = ? AND key = ?"
         if not self._database.execute(query, [self._chunks, key]).fetchone():
-            result = zlib.compress(json.dumps(compute(), ensure_ascii=False).encode(), 1)
+            text = json.dumps(compute(), ensure_ascii=False)
+            result = zlib.compress(text.encode(errors="surrogatepass"), 1)
             with self._database:
                 self._database.execute("REPLACE INTO chunks VALUES (?, ?, ?)", [self._chunks, key, result])
                 self._database.execute("DELETE FROM steps")

@@ -17,22 +17,33 @@ from fairseq_qe.io.verbatim import first_block
 DELIVERY_FORMATS = ("xliff", "tmx", "po", *tables.FORMATS)
 # The root element says which of them a file is, or why it is none.
 _XML_ENDINGS = ("xliff", "xlf", "sdlxliff", "mqxliff", "mxliff", "txlf", "tmx", "tbx", "xml")
+_PO_ENDINGS = ("po", "pot")
 _ARCHIVES = ("zip", "mqxlz", "sdlppx", "sdlrpx", "wsxz", "xlz")
 _OTHER_SPREADSHEETS = ("xls", "xlsb", "ods", "numbers")
 _DEFAULTS = DeliveryOptions()
 
 
 class Delivery:
-    """A translator's file. Iterating reads its segments anew, in file order, one at a time."""
+    """A translator's file. Iterating reads its segments anew, in file order, one at a time.
+
+    Attributes:
+        table: The file as a table, if it is one.
+        side_names: What an error calls its sources and its translations.
+    """
 
     def __init__(self, path: FilePath, options: DeliveryOptions = _DEFAULTS) -> None:
         self.path, self.name = path, display_name(path)
-        self._file = self._file_of_format(options)
+        self._file, self._as_rows = self._file_of_format(options), options.as_rows
+        self.table = self._file.table if isinstance(self._file, TableSegments) else None
+        sides = [f"column {name}" for name in self.table.columns] if self.table else ["source", "target"]
+        self.side_names = [f"{self.name}, {side}" for side in sides]
 
     def __iter__(self) -> Iterator[Segment]:
+        if self._as_rows and self.table:
+            return self._file.segments()
         if can_reread([self.path]) and not first_block(self.path):
             raise InputError(f"{self.name}, line 1: is empty")
-        return self._file.segments()
+        return map(_with_id_and_langs, self._file.segments()) if self._as_rows else self._file.segments()
 
     def annotate(self, out: FilePath, annotations: Iterable[Annotation | None]) -> None:
         """Write a copy with notes or new columns, in place of those of any earlier annotation.
@@ -41,8 +52,7 @@ class Delivery:
             annotations: One for each segment, in file order, taken as the copy is written. None is for a
                 segment that was not judged.
         """
-        if not can_reread([self.path]):
-            raise InputError(f"{self.name}: a pipe cannot be annotated; give a file")
+        self.check_annotatable()
         waiting = iter(annotations)
 
         def annotator(segment: Segment) -> Annotation | None:
@@ -52,11 +62,15 @@ class Delivery:
 
         self._file.annotate(out, annotator)
 
+    def check_annotatable(self) -> None:
+        if not can_reread([self.path]):
+            raise InputError(f"{self.name}: a pipe cannot be annotated; give a file")
+
     def _file_of_format(self, options: DeliveryOptions) -> XmlFile | PoFile | TableSegments:
         format = options.format or format_by_name(self.path)
         if format in _XML_ENDINGS:
             return XmlFile(self.path, options)
-        if format in ("po", "pot"):
+        if format in _PO_ENDINGS:
             return PoFile(self.path, options)
         if format in tables.FORMATS:
             return TableSegments(self.path, options)
@@ -68,3 +82,13 @@ class Delivery:
             f"{self.name}: its name does not say what it holds; give --input-format with one of "
             f"{', '.join(DELIVERY_FORMATS)}"
         )
+
+
+def is_named_as_xml_or_po(path: FilePath) -> bool:
+    """Whether the file's name ends as that of an XLIFF, TMX or PO file does."""
+    return format_by_name(path) in (*_XML_ENDINGS, *_PO_ENDINGS)
+
+
+def _with_id_and_langs(segment: Segment) -> Segment:
+    langs = [("langs", str(segment.langs))] if segment.langs else []
+    return segment._replace(other_columns=(("id", segment.id), *langs, *segment.other_columns))

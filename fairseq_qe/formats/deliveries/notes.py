@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from fairseq_qe.formats.findings import Finding
+from fairseq_qe.formats.findings import Finding, Verdict, describe_findings
 from fairseq_qe.formats.segment import Segment
 
 # Every note starts so, which is how the next annotation knows it from the translator's own.
 NOTE_MARK = "fairseq-qe:"
 ADDED_COLUMNS = ("qe_verdict", "qe_quality", "qe_findings")
-_QUOTED_CHARS = 60
 # A note is one line, and has nothing that XML or an encoding would refuse.
 _UNPRINTABLE = re.compile(r"[\s\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 
@@ -19,11 +18,10 @@ class Annotation(NamedTuple):
     """The judgement of one segment.
 
     Attributes:
-        verdict: ``pass``, ``review`` or ``reject``.
         quality: From 0 to 100, if a model gave one.
     """
 
-    verdict: str
+    verdict: Verdict
     quality: float | None = None
     findings: Sequence[Finding] = ()
 
@@ -43,7 +41,7 @@ def note_text(segment: Segment, annotation: Annotation | None, label: str = "") 
     note = f"{NOTE_MARK} [{label}] {annotation.verdict}" if label else f"{NOTE_MARK} {annotation.verdict}"
     if annotation.quality is not None:
         note += f", quality {annotation.quality:.1f}"
-    return _one_line(f"{note}. {_findings_text(segment, annotation)}")
+    return _one_line(f"{note}. {describe_findings(annotation.findings, segment.texts)}")
 
 
 def added_cells(segment: Segment, annotation: Annotation | None) -> list[str | float | None]:
@@ -51,22 +49,7 @@ def added_cells(segment: Segment, annotation: Annotation | None) -> list[str | f
     if annotation is None:
         return [None] * len(ADDED_COLUMNS)
     quality = None if annotation.quality is None else round(float(annotation.quality), 1)
-    return [annotation.verdict, quality, _one_line(_findings_text(segment, annotation))]
-
-
-def _findings_text(segment: Segment, annotation: Annotation) -> str:
-    return " | ".join(_finding_text(segment, finding) for finding in annotation.findings)
-
-
-def _finding_text(segment: Segment, finding: Finding) -> str:
-    text, where = (
-        (segment.source, "in the source at") if finding.side == "src" else (segment.translation, "at")
-    )
-    stretch = text[finding.start : finding.end]
-    if len(stretch) > _QUOTED_CHARS:
-        stretch = stretch[:_QUOTED_CHARS] + "..."
-    place = f" {where} '{stretch}'" if stretch else ""
-    return f"{finding.severity} {finding.kind}{place}: {finding.message}"
+    return [annotation.verdict, quality, _one_line(describe_findings(annotation.findings, segment.texts))]
 
 
 def _one_line(text: str) -> str:

@@ -18,6 +18,8 @@ class DeliveryOptions:
         langs_column: Likewise, by default ``langs``.
         quoting: Of a CSV or TSV: ``none`` or ``spreadsheet``.
         sheet: Of a workbook. By default, each visible one that has the columns.
+        as_rows: For a command that writes a row for each one that it reads. A table's rows without text are
+            segments too, and whatever the file says of ids and languages is also among the other columns.
     """
 
     langs: LanguagePair | None = None
@@ -29,3 +31,4 @@ class DeliveryOptions:
     langs_column: str | None = None
     quoting: str | None = None
     sheet: str | None = None
+    as_rows: bool = False

@@ -30,11 +30,11 @@ class TableSegments:
         )
 
     def segments(self) -> Iterator[Segment]:
-        return map(self._segment, filter(_has_text, self.table.records()))
+        return map(self._segment, filter(self._is_segment, self.table.records()))
 
     def annotate(self, out: FilePath, annotator: Annotator) -> None:
         def values_of(record: Record) -> list[str | float | None]:
-            if not _has_text(record):
+            if not self._is_segment(record):
                 return [None] * len(ADDED_COLUMNS)
             segment = self._segment(record)
             return added_cells(segment, annotator(segment))
@@ -48,7 +48,10 @@ class TableSegments:
             place = column_place([name for name, _ in others], named or default)
             if place is None and named:
                 raise InputError(f"has no column named {named!r}")
-            return "" if place is None else as_text(others.pop(place)[1]).strip()
+            if place is None:
+                return ""
+            _, value = others[place] if self.options.as_rows else others.pop(place)
+            return as_text(value).strip()
 
         try:
             stated_id, pair = take(self.options.id_column, "id"), take(self.options.langs_column, "langs")
@@ -65,7 +68,6 @@ class TableSegments:
             other_columns=(("sheet", record.sheet), *others) if record.sheet else tuple(others),
         )
 
-
-def _has_text(record: Record) -> bool:
-    """False for a row that has only other columns, as a total or a heading does."""
-    return any(cell.strip() for cell in record.cells)
+    def _is_segment(self, record: Record) -> bool:
+        """False for a row that has only other columns, as a total or a heading does."""
+        return self.options.as_rows or any(cell.strip() for cell in record.cells)

@@ -35,6 +35,11 @@ def guarded(text: str) -> str:
     return text
 
 
+def encodable(text: str) -> str:
+    """JSON input can hold half a surrogate pair, which is written as its escape again."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 

@@ -26,8 +26,16 @@ class _TableFile(Protocol):
 
 def format_by_name(path: FilePath) -> str:
     """The ending of a file's name without any compression, or the format of table that it stands for."""
-    ending = suffix_of(without_compression(display_name(path))).removeprefix(".")
-    return _OTHER_ENDINGS.get(ending, ending)
+    return _OTHER_ENDINGS.get(_ending(path), _ending(path))
+
+
+def output_format(path: FilePath) -> str | None:
+    """The format of table that an output's name asks for. A vague ending, such as ``.txt``, asks for none."""
+    return _ending(path) if _ending(path) in FORMATS else None
+
+
+def _ending(path: FilePath) -> str:
+    return suffix_of(without_compression(display_name(path))).removeprefix(".")
 
 
 @dataclass

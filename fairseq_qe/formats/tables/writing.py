@@ -2,14 +2,16 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import IO, Any
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.tables.cell_text import (
     MAX_XLSX_CELL_CHARS,
     as_text,
+    encodable,
     escaped_for_xlsx,
     guarded,
     is_number,
@@ -19,8 +21,17 @@ from fairseq_qe.formats.tables.table import FORMATS, format_by_name
 from fairseq_qe.io.lines import FilePath
 from fairseq_qe.io.output import bytes_of, open_outputs
 
+TABLE_ENDINGS = ", ".join(f".{ending}" for ending in FORMATS)
 # A spreadsheet keeps fifteen digits of a number.
 _MOST_EXACT_INTEGER = 10**15
+
+WriteRow = Callable[[Mapping[str, Any]], object]
+# Takes a row's values and its number.
+_AppendValues = Callable[[Sequence[Any], int], None]
+
+
+class BareCell(str):
+    """Text of our own, such as a formatted number, which CSV and TSV get without quotes."""
 
 
 def write_rows(
@@ -30,59 +41,86 @@ def write_rows(
     format: str | None = None,
     inputs: Iterable[FilePath] = (),
 ) -> None:
-    """Write rows of JSON data, so that a spreadsheet shows each string as text.
+    """Write a whole file with :func:`row_writer`.
 
     Args:
-        columns: By default, the first row's keys. A row may lack some, but only JSON Lines takes others.
         format: By default, the end of the file's name tells.
         inputs: Files that must not be written over.
     """
     format = format or format_by_name(path)
     if format not in FORMATS:
-        raise InputError(f"{path}: end its name in {', '.join('.' + ending for ending in FORMATS)}")
-    with open_outputs([path], inputs) as (file,):
-        if format == "jsonl":
-            for row in rows:
-                file.write(_encodable(json.dumps(dict(row), ensure_ascii=False)) + "\n")
-        elif format == "xlsx":
-            _write_workbook(file, path, _grid(path, rows, columns))
-        else:
-            file.write("\ufeff")  # Without the byte-order mark, Excel would not read UTF-8.
-            for values in _grid(path, rows, columns):
-                file.write(("," if format == "csv" else "\t").join(map(_text_cell, values)) + "\n")
+        raise InputError(f"{path}: end its name in {TABLE_ENDINGS}")
+    with open_outputs([path], inputs) as (file,), row_writer(file, path, format, columns) as write:
+        for row in rows:
+            write(row)
 
 
-def _grid(
-    path: FilePath, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None
-) -> Iterator[Sequence[Any]]:
-    """Yield the header, and then each row's values in its order."""
-    rows = iter(rows)
-    first = list(islice(rows, 1))
-    if columns is None:
-        columns = list(first[0]) if first else []
-    yield columns
-    for number, row in enumerate(chain(first, rows), 2):
-        if unknown := row.keys() - columns:
+@contextmanager
+def row_writer(
+    file: IO[str], path: FilePath, format: str, columns: Sequence[str] | None = None, has_header: bool = True
+) -> Iterator[WriteRow]:
+    """Yield a function that writes a row of JSON data, so that a spreadsheet shows each string as text.
+
+    Args:
+        columns: By default, the first row's keys. A row may lack some, but only JSON Lines takes others.
+        has_header: False for a CSV or TSV that will be joined to the end of another.
+    """
+    if format == "jsonl":
+        yield lambda row: file.write(encodable(json.dumps(dict(row), ensure_ascii=False)) + "\n")
+        return
+    with _workbook(file, path) if format == "xlsx" else _text_table(file, format, has_header) as append:
+        grid = _Grid(path, append)
+        if columns is not None:
+            grid.add_header(columns)
+        yield grid.add_row
+
+
+@dataclass
+class _Grid:
+    """Puts each row's values in the order of the header."""
+
+    path: FilePath
+    append: _AppendValues
+    columns: Sequence[str] = ()
+    rows: int = 0
+
+    def add_header(self, columns: Sequence[str]) -> None:
+        self.columns, self.rows = columns, 1
+        self.append(columns, 1)
+
+    def add_row(self, row: Mapping[str, Any]) -> None:
+        if not self.rows:
+            self.add_header(list(row))
+        self.rows += 1
+        if unknown := row.keys() - self.columns:
             raise InputError(
-                f"{path}, line {number}: has a column {min(unknown)!r} that the header lacks; "
+                f"{self.path}, line {self.rows}: has a column {min(unknown)!r} that the header lacks; "
                 "write rows that differ in their columns as .jsonl"
             )
-        yield [row.get(column) for column in columns]
+        self.append([row.get(column) for column in self.columns], self.rows)
 
 
-def _encodable(text: str) -> str:
-    """JSON input can hold half a surrogate pair, which is written as its escape again."""
-    return text.encode(errors="backslashreplace").decode()
+@contextmanager
+def _text_table(file: IO[str], format: str, has_header: bool) -> Iterator[_AppendValues]:
+    def append(values: Sequence[Any], number: int) -> None:
+        line = ("," if format == "csv" else "\t").join(map(_text_cell, values)) + "\n"
+        if number > 1:
+            file.write(line)
+        elif has_header:
+            file.write("\ufeff" + line)  # Without the byte-order mark, Excel would not read UTF-8.
+
+    yield append
 
 
 def _text_cell(value: Any) -> str:
-    if value is None or is_number(value):
+    if value is None or is_number(value) or isinstance(value, BareCell):
         return as_text(value)
     # Quotes keep a cell whole where a spreadsheet also splits at commas or semicolons.
-    return quoted(_encodable(guarded(value) if isinstance(value, str) else as_text(value)))
+    return quoted(encodable(guarded(value) if isinstance(value, str) else as_text(value)))
 
 
-def _write_workbook(file: IO[str], path: FilePath, grid: Iterable[Sequence[Any]]) -> None:
+@contextmanager
+def _workbook(file: IO[str], path: FilePath) -> Iterator[_AppendValues]:
     import openpyxl  # It is slow to import.
 
     from fairseq_qe.formats.tables.xlsx import MAX_ROWS
@@ -94,7 +132,7 @@ def _write_workbook(file: IO[str], path: FilePath, grid: Iterable[Sequence[Any]]
     def cell(value: Any, number: int) -> Any:
         if value is None or (is_number(value) and abs(value) < _MOST_EXACT_INTEGER and math.isfinite(value)):
             return value
-        text = escaped_for_xlsx(_encodable(as_text(value)))
+        text = escaped_for_xlsx(encodable(as_text(value)))
         if len(text) > MAX_XLSX_CELL_CHARS:
             raise InputError(
                 f"{path}, line {number}: a cell is longer than XLSX's limit of {MAX_XLSX_CELL_CHARS:,} "
@@ -106,11 +144,13 @@ def _write_workbook(file: IO[str], path: FilePath, grid: Iterable[Sequence[Any]]
             written.quotePrefix = True  # It stays text when the user edits it.
         return written
 
+    def append(values: Sequence[Any], number: int) -> None:
+        if number > MAX_ROWS:
+            raise InputError(f"{path}: more than XLSX's limit of {MAX_ROWS:,} rows; write .csv or .jsonl")
+        sheet.append([cell(value, number) for value in values])
+
     try:
-        for number, values in enumerate(grid, 1):
-            if number > MAX_ROWS:
-                raise InputError(f"{path}: more than XLSX's limit of {MAX_ROWS:,} rows; write .csv or .jsonl")
-            sheet.append([cell(value, number) for value in values])
+        yield append
     finally:
         sheet.close()
     workbook.save(bytes_of(file))
