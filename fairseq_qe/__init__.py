@@ -36,6 +36,8 @@ def load(
     mt_segmenter: str | None = None,
     guards: bool = True,
     any_language: bool = False,
+    glossary: str | os.PathLike[str] | None = None,
+    config: str | os.PathLike[str] | None = None,
 ) -> Scorer:
     """Load the built-in model, a QE checkpoint, or several whose outputs are averaged.
 
@@ -50,8 +52,11 @@ def load(
         mt_segmenter: The same for translations.
         guards: Refuse a whole input that is the wrong kind of text, such as one whose sides are swapped.
         any_language: Do not check which language the text is in, as for a dialect that is taken for another.
+        glossary: A CSV, TSV, XLSX or TBX file of terms. A wrong term lowers ``quality`` and joins ``errors``.
+        config: A TOML file that turns rules off, changes their severities, and silences single findings.
     """
     with collector_paused():
+        from fairseq_qe.checks.rules import RuleConfig, read_config, read_glossary
         from fairseq_qe.scoring.arguments import checked_list, checked_paths
         from fairseq_qe.scoring.ensemble import Ensemble
         from fairseq_qe.scoring.pipeline import PipelineOptions
@@ -61,8 +66,13 @@ def load(
         segmenters = [name and check_segmenter(name) for name in (src_segmenter, mt_segmenter)]
         if weights is not None:
             weights = list(checked_list("weights", weights, "numbers"))
+        for name, path in (("glossary", glossary), ("config", config)):
+            if not isinstance(path, str | os.PathLike | None):
+                raise InputError(f"{name}: expected the name of a file, found a {type(path).__name__}")
+        terms = None if glossary is None else read_glossary(glossary)
+        changes = RuleConfig() if config is None else read_config(config)
         ensemble = Ensemble.load(checked_paths(checkpoints), weights, device, precision)
-        return Scorer(ensemble, PipelineOptions(segmenters, guards, any_language))
+        return Scorer(ensemble, PipelineOptions(segmenters, guards, any_language, terms, changes))
 
 
 __path__ = UserDirPath(__path__)  # type: ignore[has-type]

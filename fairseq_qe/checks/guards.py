@@ -12,6 +12,7 @@ from fairseq_qe.checks.subword_markers import check_lines
 from fairseq_qe.checks.uncut_words import uncut_language
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.candidates import Candidates
+from fairseq_qe.formats.segment import Segment, by_pair
 from fairseq_qe.io.chunks import peek
 from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.normalisation import composed
@@ -46,6 +47,7 @@ class Guards:
         remedy: How to mend text that should be cut into words and is not.
         enabled: False lets everything pass.
         any_language: Text in another language passes.
+        only_swaps: Text in another language passes unless the sides are swapped, since a rule reports it.
         override: How a user turns the guards off.
     """
 
@@ -57,6 +59,7 @@ class Guards:
     enabled: bool = True
     any_language: bool = False
     override: str = "--no-guards"
+    only_swaps: bool = False
 
     def checked(self, rows: Iterable[PairRow]) -> Iterator[PairRow]:
         """Check the first rows now, and return all of them."""
@@ -105,7 +108,7 @@ class Guards:
                     "source language: the sides are swapped"
                 )
             for name, other, language in zip(self.names, found, self.langs, strict=True):
-                if other:
+                if other and not self.only_swaps:
                     raise self._refusal(_wrong_language(name, other, language))
         for vocabulary in self.vocabularies:
             for side, (name, knows) in enumerate(zip(self.names, vocabulary, strict=True)):
@@ -130,6 +133,16 @@ class Guards:
 
     def _refusal(self, problem: str) -> InputError:
         return InputError(f"{problem} ({self.override} skips this check)")
+
+
+def checked_by_pair(
+    segments: Iterable[Segment], guards_for: Callable[[Segment], Guards]
+) -> Iterator[Segment]:
+    """Check the first segments now, each language pair apart, and return all of them."""
+    head, segments = peek(segments, SAMPLE_LINES)
+    for own in by_pair(head).values():
+        guards_for(head[own[0]]).checked(head[index] for index in own)
+    return segments
 
 
 def checked_words(

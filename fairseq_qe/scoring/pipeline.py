@@ -5,13 +5,13 @@ Segment --> guards on the file --> words --> backends --> rules on the line --> 
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
 from fairseq_qe.checks.guards import Guards
-from fairseq_qe.checks.rules import BLANK, LANGUAGE, RULES, find_faults
-from fairseq_qe.errors import InputError, MissingOutputError
+from fairseq_qe.checks.rules import BLANK, EMPTY, LANGUAGE, Glossary, RuleConfig, Rules
+from fairseq_qe.errors import InputError
 from fairseq_qe.formats.estimate import Estimate, OutputValue, Tags, WordPair, WordTags
 from fairseq_qe.formats.findings import Finding
 from fairseq_qe.formats.segment import Segment
@@ -23,9 +23,8 @@ from fairseq_qe.outputs import (
     SIDES,
     VERDICT,
     Level,
-    expand_errors,
+    chosen_outputs,
     is_span,
-    shown_names,
 )
 from fairseq_qe.scoring.backend import Backend, CutLine, SavedSteps
 from fairseq_qe.scoring.ensemble import Ensemble, MemberPredictions
@@ -36,6 +35,9 @@ from fairseq_qe.text.segmenters import choose_segmenters, word_offsets
 
 logger = logging.getLogger(__name__)
 
+# Filtering and reranking go by these rules, whatever the score.
+_WHOLE_LINE_RULES = (EMPTY, BLANK, LANGUAGE)
+
 
 @dataclass(frozen=True)
 class PipelineOptions:
@@ -45,11 +47,15 @@ class PipelineOptions:
         segmenters: The names of the source's and the translation's, where they replace the model's.
         guards: Refuse a whole file that is the wrong kind of text.
         any_language: Do not check which language the text is in.
+        glossary: The terms that a translation must use, or must not.
+        config: Turns rules off, changes their severities, and silences single findings.
     """
 
     segmenters: Sequence[str | None] = (None, None)
     guards: bool = True
     any_language: bool = False
+    glossary: Glossary | None = None
+    config: RuleConfig = field(default_factory=RuleConfig)
 
 
 class Pipeline:
@@ -60,7 +66,7 @@ class Pipeline:
     """
 
     def __init__(
-        self, ensemble: Ensemble, langs: str | None, tokenized: bool, options: PipelineOptions
+        self, ensemble: Ensemble, langs: str | LanguagePair | None, tokenized: bool, options: PipelineOptions
     ) -> None:
         self.ensemble, self.tokenized, self.options = ensemble, tokenized, options
         spec = ensemble.members[0].spec
@@ -71,16 +77,13 @@ class Pipeline:
             self.pair, options.segmenters, tokenized, stored, spec.segmenter_models
         )
         self.thresholds = ensemble.thresholds_for(self.pair)
-        self._rules = [kind for kind in RULES if not (kind == LANGUAGE and options.any_language)]
+        self._all_rules = Rules(options.config, options.glossary, options.any_language, tokenized)
+        self._whole_line_rules = Rules(options.config, None, options.any_language, tokenized)
+        self._whole_line_rules.kinds = [kind for kind in self._all_rules.kinds if kind in _WHOLE_LINE_RULES]
 
     def choose_outputs(self, wanted: Sequence[str] | None) -> list[str]:
         """The wanted outputs, or else all that the models have, in the usual order."""
-        known = list(self.ensemble.weights)
-        for name in wanted or ():
-            if expand_errors([name])[0] not in known:
-                only = ", ".join(shown_names(known))
-                raise MissingOutputError(f"the model has no output {name!r}, only {only}")
-        return [name for name in known if not wanted or name in expand_errors(wanted)]
+        return chosen_outputs(self.ensemble.weights, wanted)
 
     def guards(self, names: Sequence[str]) -> Guards:
         """The guards for this pair and these models. ``names`` are what an error calls the two sides."""
@@ -101,7 +104,7 @@ class Pipeline:
         return in_text_chunks(segments, lambda segment: segment.texts)
 
     def cut(self, segments: Iterable[Segment]) -> list[CutLine]:
-        """Each segment with its words. A text that comes several times, as a shared source does, is cut once."""
+        """Each segment with its words. A text that recurs, as a shared source does, is cut once."""
         cut_source, cut_translation = map(cache, self.segmenters)
         lines = []
         for segment in segments:
@@ -115,33 +118,49 @@ class Pipeline:
         outputs: Sequence[str],
         rules: bool = False,
         saved: SavedSteps | None = None,
+        found: Sequence[Sequence[Finding]] = (),
     ) -> list[Estimate]:
         """An estimate for each segment, with these outputs.
 
         Args:
-            rules: Also run the rules, for the estimates' ``findings``. Quality and errors always need them.
+            rules: Run the rules on empty lines and on the language, for the estimates' ``findings``. For
+                quality and errors, all rules run in any case.
             saved: Where finished batches are kept, and looked for.
+            found: For each segment, what was found by comparing it with others.
         """
+        rule_set = self._rules_for(outputs, rules)
         lines = self.cut(segments)
         predictions = self.ensemble.predict(lines, outputs, saved)
-        needs_rules = rules or QUALITY.name in outputs or any(map(is_span, outputs))
         estimates = []
-        for segment, line, own in zip(segments, lines, predictions, strict=True):
-            findings = find_faults(segment, self.pair, self._rules) if needs_rules else []
+        for index, (segment, line, own) in enumerate(zip(segments, lines, predictions, strict=True)):
+            findings = rule_set.find(segment, self.pair) if rule_set else []
+            findings += found[index] if found else []
             values, spreads = self._combine(line, own)
-            judgement = self._judge(line, own, values.pop(QUALITY.name, None), findings)
+            judgement = self._judge(segment, own, values.pop(QUALITY.name, None), findings)
             estimates.append(Estimate(judgement | values, line.words, spreads, findings))
         return estimates
 
+    def _rules_for(self, outputs: Sequence[str], wanted: bool) -> Rules | None:
+        """Only the rules whose findings will be read."""
+        if QUALITY.name in outputs or any(map(is_span, outputs)):
+            return self._all_rules
+        if self.options.glossary:
+            raise InputError(
+                f"a glossary has a say in quality and errors, and none in {', '.join(outputs)}; "
+                "use a model that has them, or check --rules-only"
+            )
+        return self._whole_line_rules if wanted else None
+
     def _judge(
-        self, line: CutLine, predictions: MemberPredictions, quality: float | None, findings: list[Finding]
+        self, segment: Segment, predictions: MemberPredictions, quality: float | None, findings: list[Finding]
     ) -> dict[str, OutputValue]:
         """The line's quality, verdict and errors, as far as they are wanted. The rules have a say in each."""
         by_rules = [finding for finding in findings if finding.kind != BLANK]
         errors = list(by_rules)
         for name in filter(is_span, predictions):
             side, probabilities = OUTPUTS[name].side, self.ensemble.mean(name, predictions[name])
-            spans = find_spans(side, line.texts[SIDES.index(side)], probabilities, self.thresholds[name])
+            spans = find_spans(side, segment.texts[SIDES.index(side)], probabilities, self.thresholds[name])
+            spans = RuleConfig(ignore=self.options.config.ignore).apply(segment, spans)
             errors += [span for span in spans if not any(rule.covers(span) for rule in by_rules)]
         has_all_spans = all(name in predictions for name in self.ensemble.weights if is_span(name))
         judgement: dict[str, OutputValue] = {}
@@ -180,7 +199,7 @@ class Pipeline:
         return values, spreads
 
 
-def _choose_pair(langs: str | None, members: Sequence[Backend]) -> LanguagePair:
+def _choose_pair(langs: str | LanguagePair | None, members: Sequence[Backend]) -> LanguagePair:
     """The pair that the user named, or else the first model's only one.
 
     Each model must be able to read it.
@@ -190,6 +209,8 @@ def _choose_pair(langs: str | None, members: Sequence[Backend]) -> LanguagePair:
         raise InputError(f"name the language pair: the model was trained on {', '.join(trained)}")
     if langs is None:
         pair = LanguagePair.from_name(trained[0])
+    elif isinstance(langs, LanguagePair):
+        pair = langs
     elif isinstance(langs, str) and langs in trained:  # A model may have been trained with codes of its own.
         pair = LanguagePair.from_name(langs)
     else:

@@ -18,6 +18,7 @@ from fairseq_qe.scoring.arguments import NAMES, checked_candidates, checked_segm
 from fairseq_qe.scoring.ensemble import Ensemble
 from fairseq_qe.scoring.pipeline import Pipeline, PipelineOptions
 from fairseq_qe.scoring.rerank.reranker import Ranking, Reranker
+from fairseq_qe.text.languages import LanguagePair
 
 
 class Scorer:
@@ -126,7 +127,7 @@ class Scorer:
         """The thresholds that this language pair is tagged by."""
         return self.pipeline(langs, tokenized=True).thresholds
 
-    def pipeline(self, langs: str | None, tokenized: bool) -> Pipeline:
+    def pipeline(self, langs: str | LanguagePair | None, tokenized: bool) -> Pipeline:
         return Pipeline(self.ensemble, langs, tokenized, self._options)
 
     def _estimates(
