@@ -15,6 +15,7 @@ from fairseq_qe.text.languages import LanguagePair
 
 if TYPE_CHECKING:
     from fairseq_qe.scoring.pipeline import Pipeline
+    from fairseq_qe.scoring.scorer import Scorer
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +46,18 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     options.add_segmenters(parser, "the model's")
     options.add_guards(parser)
     add("--any-language", action="store_true", help="do not check which language the text is in")
+    parser.set_defaults(glossary=None, config=None)
+
+
+def add_rules(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--glossary", metavar="FILE", help="terms that must be used, or must not: CSV, TSV, XLSX or TBX")
+    add("--config", metavar="FILE", help="TOML that turns rules off, changes severities or silences findings")
+
+
+def rule_files(args: argparse.Namespace) -> list[str]:
+    """The glossary and the config file, as far as they were given."""
+    return list(filter(None, [args.glossary, args.config]))
 
 
 def add_by(parser: argparse.ArgumentParser) -> None:
@@ -65,6 +78,11 @@ def check_model_options(args: argparse.Namespace) -> None:
 
 
 def load_pipeline(args: argparse.Namespace, lines: int | None, rules: bool) -> "Pipeline":
+    """The pipeline for the pair that ``-l`` names, on the models of :func:`load_scorer`."""
+    return load_scorer(args, lines, rules).pipeline(args.langs, args.tokenized)
+
+
+def load_scorer(args: argparse.Namespace, lines: int | None, rules: bool) -> "Scorer":
     """Load the models for an input of so many lines. ``rules`` says that the command will run them."""
     may_identify = rules or (args.guards and (lines is None or lines >= ENOUGH_LINES))
     if may_identify and not args.any_language:
@@ -78,6 +96,8 @@ def load_pipeline(args: argparse.Namespace, lines: int | None, rules: bool) -> "
         mt_segmenter=args.mt_segmenter,
         guards=args.guards,
         any_language=args.any_language,
+        glossary=args.glossary,
+        config=args.config,
     )
     gc.freeze()  # The libraries stay to the end, and searching them for garbage would add a second.
-    return scorer.pipeline(args.langs, args.tokenized)
+    return scorer

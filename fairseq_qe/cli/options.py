@@ -1,6 +1,8 @@
 """Options that several subcommands share."""
 
 import argparse
+import os
+import sys
 
 from fairseq_qe.checks.guards import NO_GUARDS_HELP
 from fairseq_qe.errors import InputError
@@ -117,6 +119,10 @@ def add_guards(parser: argparse.ArgumentParser) -> None:
 
 def add_out(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--out", default="-", metavar="FILE", help="default: standard output")
+
+
+def wants_colour(out: str) -> bool:
+    return out == "-" and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
 def add_segmenters(parser: argparse.ArgumentParser, default: str) -> None:

@@ -8,26 +8,38 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from tqdm import tqdm
 
 from fairseq_qe import __version__
+from fairseq_qe.checks.guards import Guards, checked_by_pair
+from fairseq_qe.cli import models
 from fairseq_qe.cli.segments import SegmentFiles
 from fairseq_qe.formats.estimate import Estimate
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.io.bursts import in_bursts
+from fairseq_qe.io.chunks import in_text_chunks
+from fairseq_qe.io.lines import file_checksum
 from fairseq_qe.io.output import check_outputs, is_stream
 from fairseq_qe.io.progress import SUFFIX, Progress, open_progress
 from fairseq_qe.io.shards import chunks_with
+from fairseq_qe.scoring.mixed_pairs import Pipelines
 from fairseq_qe.text.segmenters import read_segmenter_model
-
-if TYPE_CHECKING:
-    from fairseq_qe.scoring.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+
+def load_pipelines(args: argparse.Namespace, given: SegmentFiles, rules: bool) -> Pipelines:
+    """Load the models, and refuse now any language pair of the input that they cannot read."""
+    pipelines = Pipelines(models.load_scorer(args, given.total, rules), args.langs, args.tokenized)
+    if args.langs is not None or not given.delivery:
+        pipelines.for_pair(None)
+    for segment in given.survey.first_of_pair.values():
+        pipelines.for_segment(segment, given.name)
+    return pipelines
 
 
 @dataclass
@@ -42,7 +54,7 @@ class Run(Generic[T]):
 
     args: argparse.Namespace
     given: SegmentFiles
-    pipeline: "Pipeline"
+    pipelines: Pipelines
     outputs: Sequence[str]
     rules: bool
     result: Callable[[Segment, Estimate], T]
@@ -51,7 +63,7 @@ class Run(Generic[T]):
     @property
     def inputs(self) -> list[str | os.PathLike[str]]:
         """The files that no output may replace."""
-        return [*self.given.files, *self.pipeline.ensemble.files]
+        return [*self.given.files, *models.rule_files(self.args), *self.pipelines.ensemble.files]
 
     @contextmanager
     def results(self, paths: Sequence[str], twice: bool = False) -> Iterator[Iterable[list[T]]]:
@@ -96,27 +108,31 @@ class Run(Generic[T]):
 
     def _chunks(self, from_pipe: bool) -> Iterator[tuple[list[Segment], slice]]:
         """Yield each chunk that has segments of this shard, and where they are in it."""
-        guards = self.pipeline.guards(self.given.names)
         with tqdm(total=self.given.total, unit=" lines", disable=self.args.quiet or None) as bar:
             for number, burst in enumerate(in_bursts(self.given, from_pipe)):
-                segments = guards.checked(burst) if number == 0 else burst
-                for _, chunk, own in chunks_with(self.given.lines, self.pipeline.chunks(segments)):
+                segments = checked_by_pair(burst, self._guards) if number == 0 else burst
+                chunks = in_text_chunks(segments, lambda segment: segment.texts)
+                for _, chunk, own in chunks_with(self.given.lines, chunks):
                     yield chunk, own
                     bar.update(own.stop - own.start)
 
+    def _guards(self, segment: Segment) -> Guards:
+        return self.pipelines.for_segment(segment, self.given.name).guards(self.given.names)
+
     def _work(self, chunk: list[Segment], own: slice, progress: Progress[list[T]] | None) -> list[T]:
-        estimates = self.pipeline.estimate(chunk, self.outputs, self.rules, progress)
+        estimates = self.pipelines.estimate(chunk, self.given.name, self.outputs, self.rules, progress)
         return list(map(self.result, chunk[own], estimates[own]))
 
     def _settings(self) -> list[object]:
         """All that the results depend on, beside the input."""
         from fairseq_qe.checkpoints.fingerprints import content_fingerprint  # It loads torch.
 
-        pipeline, ensemble = self.pipeline, self.pipeline.ensemble
+        args, ensemble = self.args, self.pipelines.ensemble
         return [
-            [__version__, self.args.command, self.outputs, self.result_options],
-            [pipeline.pair, pipeline.options.any_language],
-            [[own.name, own.model_text or read_segmenter_model(own.name)] for own in pipeline.segmenters],
+            [__version__, args.command, self.outputs, self.result_options],
+            [args.langs, args.tokenized, args.any_language],
+            [[name, name and read_segmenter_model(name)] for name in (args.src_segmenter, args.mt_segmenter)],
+            list(map(file_checksum, models.rule_files(args))),
             [list(map(content_fingerprint, ensemble.files)), ensemble.weights],
             [member.arithmetic for member in ensemble.members],
         ]

@@ -4,9 +4,10 @@ import argparse
 from collections.abc import Iterator
 
 from fairseq_qe.cli import options
+from fairseq_qe.cli.deliveries import Survey, add_delivery_options, read_delivery_options
 from fairseq_qe.errors import InputError
+from fairseq_qe.formats.deliveries.delivery import Delivery
 from fairseq_qe.formats.segment import Segment
-from fairseq_qe.formats.tables import FORMATS, QUOTINGS, Table
 from fairseq_qe.io.lines import can_reread, display_name, read_aligned
 
 
@@ -14,16 +15,8 @@ def add_segments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--src", metavar="FILE", help="sources, one a line")
     add("--mt", metavar="FILE", help="their translations")
-    add(
-        "-i",
-        "--input",
-        metavar="FILE",
-        help="or both, as named columns of a CSV, TSV, XLSX or JSON Lines file",
-    )
-    add("--src-column", default="src", metavar="NAME", help="default: %(default)s")
-    add("--mt-column", default="mt", metavar="NAME", help="default: %(default)s")
-    add("--input-format", choices=FORMATS, help="default: by the file's name")
-    add("--quoting", choices=QUOTINGS, help="of a TSV, where its quotes do not tell")
+    add("-i", "--input", metavar="FILE", help="or both, in XLIFF, TMX, PO, CSV, TSV, XLSX or JSON Lines")
+    add_delivery_options(parser)
     options.add_shards(parser)
     options.add_encodings(parser, "src", "mt")
 
@@ -32,7 +25,9 @@ class SegmentFiles:
     """The segments that the options name. Files are read through once at the start, to find faults early.
 
     Attributes:
+        delivery: The one file that has both sides, if there is one.
         names: What an error calls the two sides.
+        survey: What that first reading showed, which for a pipe is nothing.
         lines: The indices of the segments that are this shard's.
         total: How many those are; ``None`` from a pipe.
     """
@@ -41,23 +36,23 @@ class SegmentFiles:
         has_texts, has_any_text = args.src and args.mt, args.src or args.mt
         if (args.input and has_any_text) or not (args.input or has_texts):
             raise InputError("give either --src and --mt, or --input")
-        self._encodings, self.table, shard = options.read_encodings(args), None, options.read_shard(args)
+        self._encodings, self.delivery, shard = options.read_encodings(args), None, options.read_shard(args)
         self.files = [args.input] if args.input else [args.src, args.mt]
         self.names = list(map(display_name, self.files))
+        self.name = self.names[0]
         if args.input:
             if args.src_encoding or args.mt_encoding:
-                raise InputError("a table is one file, so it has one encoding: name it with --encoding")
-            columns = args.src_column, args.mt_column
-            self.table = Table(args.input, columns, self._encodings.of(), args.input_format, args.quoting)
-            self.names = [f"{self.table.name}, column {column}" for column in columns]
-        total = sum(1 for _ in self) if can_reread(self.files) else None
-        self.lines = shard.lines(total)
-        self.total = None if total is None else len(self.lines)
+                raise InputError("--input is one file, so it has one encoding: name it with --encoding")
+            self.delivery = Delivery(args.input, read_delivery_options(args, as_rows=True))
+            self.names = self.delivery.side_names
+        is_file = can_reread(self.files)
+        self.survey = Survey.of(self) if is_file else Survey()
+        self.lines = shard.lines(self.survey.total if is_file else None)
+        self.total = len(self.lines) if is_file else None
 
     def __iter__(self) -> Iterator[Segment]:
-        if self.table:
-            for record in self.table.records():
-                yield Segment(record.cells[0], record.cells[1], record.number, record.raw)
+        if self.delivery:
+            yield from self.delivery
         else:
             rows = read_aligned(self.files, self._encodings.of_sides())
             yield from (

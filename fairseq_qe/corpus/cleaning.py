@@ -13,11 +13,10 @@ import regex
 from tqdm import tqdm
 
 from fairseq_qe.checks.guards import Guards
+from fairseq_qe.corpus.corpus_files import CorpusReader
 from fairseq_qe.corpus.filters import RULES, PairFilter
-from fairseq_qe.corpus.prepared_folder import pair_files
 from fairseq_qe.errors import InputError
-from fairseq_qe.io.encodings import Encodings
-from fairseq_qe.io.lines import MAX_LINE_CHARS, read_aligned, read_lines
+from fairseq_qe.io.lines import MAX_LINE_CHARS, read_lines
 from fairseq_qe.io.output import open_outputs, write_row
 
 # Every reason for which a pair is dropped.
@@ -41,7 +40,7 @@ class Cleaner:
 
     rules: PairFilter
     normalisers: Sequence[Callable[[str], str]]
-    encodings: Encodings
+    reader: CorpusReader
     guards: bool = True
     counts: Counter[str] = field(default_factory=Counter)
     # For each side, the hashes of the lines in the validation and test sets.
@@ -58,7 +57,7 @@ class Cleaner:
         """Write each set as ``SET.LANG``.
 
         Args:
-            train: The prefixes of the training text.
+            train: The prefixes of the training text. A bilingual file may stand for any prefix.
             given: The prefixes of each set that is given as files. These sets keep every line.
             drawn: The size of each set to draw from the training text. A size for ``train`` itself is the
                 most pairs to keep.
@@ -79,9 +78,9 @@ class Cleaner:
     def _read(self, prefixes: Sequence[str]) -> Iterator[LinePair]:
         """Yield the normalised pairs of the files with these prefixes."""
         for prefix in prefixes:
-            paths = pair_files(prefix, self.rules.langs)
-            guards = Guards(self.rules.langs, paths, enabled=self.guards and self.rules.check_language)
-            rows = guards.checked(read_aligned(paths, self.encodings.of_sides()))
+            names, rows = self.reader.read(prefix)
+            guards = Guards(self.rules.langs, names, enabled=self.guards and self.rules.check_language)
+            rows = guards.checked(rows)
             for row in tqdm(rows, desc=os.path.basename(prefix), unit=" pairs", disable=None, leave=False):
                 yield tuple(normalise(line) for normalise, line in zip(self.normalisers, row, strict=True))
 

@@ -1,23 +1,25 @@
 """Keep the best share of a parallel corpus, or its lines past a threshold, in their order.
 
 --src and --mt give PREFIX.SRC and PREFIX.TGT. --input gives one file, with all of its columns.
+An output whose name ends in .csv, .tsv, .xlsx or .jsonl is a table of that format.
 """
 
 import argparse
 import logging
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
 
 from fairseq_qe.checks.rules import LANGUAGE
 from fairseq_qe.cli import models, options
-from fairseq_qe.cli.runs import Run
+from fairseq_qe.cli.corpus_output import choose_form
+from fairseq_qe.cli.runs import Run, load_pipelines
 from fairseq_qe.cli.segments import SegmentFiles, add_segments
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.estimate import Estimate
 from fairseq_qe.formats.segment import Segment
-from fairseq_qe.io.chunks import peek
-from fairseq_qe.io.output import open_outputs, prefixed, write_row
-from fairseq_qe.outputs import DA, HTER, OUTPUTS, QUALITY, SIDES, Scale
+from fairseq_qe.io.chunks import in_chunks, peek
+from fairseq_qe.io.output import open_outputs
+from fairseq_qe.outputs import DA, HTER, OUTPUTS, QUALITY, Scale
 from fairseq_qe.scoring.selection import best_share, merit, reaches
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the highest hter, or with --by the lowest quality or da",
     )
     models.add_model(parser)
+    models.add_rules(parser)
     models.add_by(parser)
     parser.add_argument("-o", "--out", required=True, metavar="PREFIX", help="of the kept lines")
     parser.add_argument("--rejected", metavar="PREFIX", help="save the other lines too")
@@ -59,45 +62,47 @@ def run(args: argparse.Namespace) -> None:
     if args.keep is not None and (args.num_shards or 1) > 1:
         raise InputError("--keep needs every line's score, and a shard has only its own; give a --threshold")
     given = SegmentFiles(args)
-    if given.table and given.table.format == "xlsx":
-        raise InputError(f"{given.table.name}: filter copies rows of text; save the sheet as CSV")
-    pipeline = models.load_pipeline(args, given.total, rules=True)
-    by = _score_to_go_by(args, pipeline.ensemble)
-    sides = SIDES if pipeline.pair.source == pipeline.pair.target else pipeline.pair
+    pipelines = load_pipelines(args, given, rules=True)
+    by = _score_to_go_by(args, pipelines.ensemble)
     names = [args.out, args.rejected] if args.rejected else [args.out]
-    paths = names if given.table else [path for name in names for path in prefixed(name, sides)]
+    form, *other_forms = (choose_form(given, name, lambda: pipelines.for_pair(None).pair) for name in names)
+    if other_forms not in ([], [form]):
+        raise InputError(f"{args.rejected}: give it the ending of {args.out}, since the two have one format")
+    paths = [path for name in names for path in form.paths(name)]
 
-    def judge(segment: Segment, estimate: Estimate) -> tuple[float, bool, Sequence[str]]:
+    def judge(segment: Segment, estimate: Estimate) -> tuple[float, bool, Any]:
         """The line's merit, whether it is in another language, and what to write of it."""
-        cells = segment.texts if segment.row is None else [segment.row]
         return (
             merit(estimate, by, blank_is_worst=args.keep is not None),
             estimate.has_finding(LANGUAGE),
-            cells,
+            form.content(segment),
         )
 
-    scoring = Run(args, given, pipeline, [by], True, judge, [args.keep is None])
+    scoring = Run(args, given, pipelines, [by], True, judge, [args.keep is None, repr(form)])
     kept = total = in_other_language = 0
     with (
         scoring.results(paths, twice=args.keep is not None) as chunks,
         open_outputs(paths, scoring.inputs) as files,
+        ExitStack() as stack,
     ):
         if args.keep is not None:
             is_among_best = best_share((line[0] for chunk in chunks for line in chunk), args.keep)
         _, chunks = peek(chunks, 1)  # A table from a pipe has its header only now.
-        if given.table and given.table.header and not args.shard_id:
-            write_row(files, [given.table.header] * len(files))
+        write_kept, *write_rejected = [
+            stack.enter_context(form.writing(own, name, has_header=not args.shard_id))
+            for name, own in zip(names, in_chunks(files, len(files) // len(names)), strict=True)
+        ]
         for chunk in chunks:
-            for line_merit, is_other_language, cells in chunk:
+            for line_merit, is_other_language, content in chunk:
                 keep = (
                     reaches(line_merit, by, args.threshold)
                     if args.keep is None
                     else bool(is_among_best[total])
                 )
                 if keep:
-                    write_row(files[: len(cells)], cells)
-                elif args.rejected:
-                    write_row(files[len(cells) :], cells)
+                    write_kept(content)
+                elif write_rejected:
+                    write_rejected[0](content)
                 kept, total, in_other_language = kept + keep, total + 1, in_other_language + is_other_language
             for file in files:
                 file.flush()

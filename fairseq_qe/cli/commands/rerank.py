@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser, "references: report BLEU and chrF of the first, the chosen and the best"
     )
     models.add_model(parser)
+    models.add_rules(parser)
     models.add_by(parser)
     options.add_out(parser)
     parser.add_argument("--qe-out", metavar="FILE", help="write every candidate's scores, as JSON lines")
@@ -40,8 +41,9 @@ def run(args: argparse.Namespace) -> None:
     metrics = [Metric(name, pipeline.pair.target, args.bleu_tokenizer) for name in METRICS if args.ref]
     comparisons = {metric.name: Comparison(metric) for metric in metrics}
     paths = {name: path for name in ("out", "qe_out", "report") if (path := getattr(args, name)) is not None}
+    inputs = [*given.files, *models.rule_files(args), *pipeline.ensemble.files]
     with (
-        open_outputs(list(paths.values()), inputs=[*given.files, *pipeline.ensemble.files]) as opened,
+        open_outputs(list(paths.values()), inputs) as opened,
         tqdm(total=given.total, unit=" lines", disable=args.quiet or None) as bar,
     ):
         files, lines = dict(zip(paths, opened, strict=True)), 0
