@@ -3,7 +3,6 @@
 import argparse
 import io
 import logging
-import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -12,10 +11,13 @@ from typing import NoReturn
 
 from fairseq_qe import __version__
 from fairseq_qe.errors import InputError
+from fairseq_qe.io.output import drop_output
 
 # Each has a module of its name with add_arguments(parser) and run(args). Only the chosen one is imported.
+# Where run returns a number, that is the exit status.
 COMMANDS = {
     "score": "score translations with a QE model",
+    "check": "check translators' files, with reasons and a gate for CI",
     "report": "turn scores into an HTML page",
     "filter": "keep the best lines of a parallel corpus",
     "rerank": "choose the best of several translations",
@@ -43,6 +45,7 @@ class _Parser(argparse.ArgumentParser):
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="fairseq-qe", description="Judge machine translation without a reference.")
     parser.add_argument("--version", action="version", version=f"fairseq-qe {__version__}")
+    parser.set_defaults(mistake_status=1)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, allow_abbrev=False)
@@ -82,7 +85,7 @@ def _drop_unwritable_output() -> None:
     try:
         sys.stdout.flush()
     except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        drop_output(sys.stdout)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -103,8 +106,9 @@ def _run(args: argparse.Namespace) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
     logging.getLogger("fairseq_qe").setLevel(logging.INFO)
+    status = 0
     try:
-        args.run(args)
+        status = args.run(args) or 0
         sys.stdout.flush()
     except BrokenPipeError:
         pass
@@ -113,5 +117,5 @@ def _run(args: argparse.Namespace) -> int:
             f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
         )
         print(f"fairseq-qe {args.command}: error: {message}", file=sys.stderr)
-        return 1
-    return 0
+        return int(args.mistake_status)
+    return status

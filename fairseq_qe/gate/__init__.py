@@ -1,0 +1,1 @@
+"""Checking deliveries: a verdict on each segment, a summary, and whether all of it may pass."""
