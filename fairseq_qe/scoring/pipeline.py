@@ -26,7 +26,7 @@ from fairseq_qe.outputs import (
     chosen_outputs,
     is_span,
 )
-from fairseq_qe.scoring.backend import Backend, CutLine, SavedSteps
+from fairseq_qe.scoring.backend import Backend, SavedSteps, WordedLine
 from fairseq_qe.scoring.ensemble import Ensemble, MemberPredictions
 from fairseq_qe.scoring.error_spans import find_spans
 from fairseq_qe.scoring.verdicts import lowered_quality, verdict_of
@@ -37,6 +37,7 @@ logger = logging.getLogger(__name__)
 
 # Filtering and reranking go by these rules, whatever the score.
 _WHOLE_LINE_RULES = (EMPTY, BLANK, LANGUAGE)
+_PAIRS_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -103,13 +104,13 @@ class Pipeline:
         """The segments in the lists that :meth:`estimate` should be given."""
         return in_text_chunks(segments, lambda segment: segment.texts)
 
-    def cut(self, segments: Iterable[Segment]) -> list[CutLine]:
-        """Each segment with its words. A text that recurs, as a shared source does, is cut once."""
+    def cut(self, segments: Iterable[Segment]) -> list[WordedLine]:
+        """Each segment with its words. A text that comes several times is cut once."""
         cut_source, cut_translation = map(cache, self.segmenters)
         lines = []
         for segment in segments:
             words = WordPair(list(cut_source(segment.source)), list(cut_translation(segment.translation)))
-            lines.append(CutLine(segment.texts, words, self.tokenized))
+            lines.append(WordedLine(segment.texts, words, self.tokenized))
         return lines
 
     def estimate(
@@ -173,7 +174,7 @@ class Pipeline:
         return judgement
 
     def _combine(
-        self, line: CutLine, predictions: MemberPredictions
+        self, line: WordedLine, predictions: MemberPredictions
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         """The members' mean of each score and each kind of tag, and their spreads."""
         values: dict[str, float | Tags] = {}
@@ -206,7 +207,7 @@ def _choose_pair(langs: str | LanguagePair | None, members: Sequence[Backend]) -
     """
     trained = list(members[0].spec.segmenters)
     if langs is None and len(trained) > 1:
-        raise InputError(f"name the language pair: the model was trained on {', '.join(trained)}")
+        raise InputError(f"name the language pair: the model was trained on {_listed(trained)}")
     if langs is None:
         pair = LanguagePair.from_name(trained[0])
     elif isinstance(langs, LanguagePair):
@@ -222,7 +223,7 @@ def _choose_pair(langs: str | LanguagePair | None, members: Sequence[Backend]) -
 
 
 def _check_untrained_pair(pair: LanguagePair, member: Backend) -> None:
-    problem = f"{member.path}: was trained on {', '.join(member.spec.segmenters)}, not {pair}"
+    problem = f"{member.path}: was trained on {_listed(list(member.spec.segmenters))}, not {pair}"
     known = set(map(base_language, member.spec.other_languages))
     if not known:
         raise InputError(problem)
@@ -231,6 +232,10 @@ def _check_untrained_pair(pair: LanguagePair, member: Backend) -> None:
             f"{problem}, and cannot read {' or '.join(unknown)}; give a QE model that was trained on it"
         )
     _warn_once(f"{problem}. It knows both languages, but expect its scores to be less reliable")
+
+
+def _listed(pairs: Sequence[str]) -> str:
+    return ", ".join(pairs) if len(pairs) <= _PAIRS_LISTED else f"{len(pairs)} pairs"
 
 
 @cache
