@@ -8,7 +8,6 @@ import argparse
 import random
 import re
 import time
-import tracemalloc
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -150,15 +149,6 @@ def report_glossary_speed(corpus: Corpus, size: int = 10_000) -> None:
     print(f"with a glossary of {len(entries):,} entries: {speed:,.0f} segments a second of CPU time")
 
 
-def report_consistency_memory(count: int = 100_000) -> None:
-    check, langs = Rules().consistency(), LanguagePair("en", "de")
-    tracemalloc.start()
-    for line in range(count):
-        check.find(Segment(f"source {line}", "translation", line), langs)
-    print(f"consistency: {tracemalloc.get_traced_memory()[0] / count:.0f} bytes a distinct source")
-    tracemalloc.stop()
-
-
 def read_segments(source: Path, translation: Path) -> list[Segment]:
     return [Segment(texts[0], texts[1]) for texts in read_aligned([source, translation])]
 
@@ -202,7 +192,6 @@ def main() -> None:
     report_recall("changed placeholders", change_placeholder, software)
     report_recall("changed tags", change_tag, software)
     report_glossary_speed(twenty["deu"])
-    report_consistency_memory()
 
 
 if __name__ == "__main__":

@@ -1,12 +1,14 @@
-"""Time and peak memory of reading and annotating a generated TMX file. Run it once for each size."""
+"""Time and peak memory of reading, annotating and checking a generated TMX file, one size a run."""
 
 import argparse
+import os
 import resource
 import tempfile
 import time
 from itertools import cycle
 from pathlib import Path
 
+from fairseq_qe.cli.main import main as run_command
 from fairseq_qe.formats.deliveries.delivery import Delivery
 from fairseq_qe.formats.deliveries.notes import Annotation
 from fairseq_qe.formats.findings import Finding
@@ -19,17 +21,26 @@ UNIT = """<tu tuid="{0}">
 FINDING = Finding("mt", 0, 7, "critical", "number", "rule", "the source has 8, and the translation 3")
 
 
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("segments", type=int)
-    segments = parser.parse_args().segments
+    parser.add_argument("--check", action="store_true", help="time check --rules-only instead")
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "memory.tmx")
         with open(path, "w", encoding="utf-8") as file:
             file.write('<tmx version="1.4"><header srclang="en"/><body>\n')
-            file.writelines(map(UNIT.format, range(segments)))
+            file.writelines(map(UNIT.format, range(args.segments)))
             file.write("</body></tmx>\n")
         start = time.process_time()
+        if args.check:
+            run_command(["check", str(path), "--rules-only", "--format", "jsonl", "--out", os.devnull])
+            print(f"checked in {time.process_time() - start:.1f} s, peak memory {peak_megabytes():.0f} MB")
+            return
         count = sum(1 for _ in Delivery(path))
         read = time.process_time()
         one_in_ten = [Annotation("reject", 40, [FINDING]), *[Annotation("pass", 90)] * 9]
@@ -37,7 +48,7 @@ def main() -> None:
         print(
             f"{count:,} segments, {path.stat().st_size / 1e6:.0f} MB: read in {read - start:.1f} s, "
             f"annotated in {time.process_time() - read:.1f} s, "
-            f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
+            f"peak memory {peak_megabytes():.0f} MB"
         )
 
 

@@ -82,4 +82,4 @@ def needs_judge(segment: Segment) -> bool:
 
 def _inconsistencies(segment: Segment, consistency: Consistency) -> list[Finding]:
     context = str(dict(segment.other_columns).get("context", ""))
-    return consistency.find(segment, segment.langs or _UNDETERMINED, f"segment {segment.id}", context)
+    return consistency.find(segment, segment.langs or _UNDETERMINED, context=context)

@@ -5,12 +5,12 @@ Segment --> guards on the file --> words --> backends --> rules on the line --> 
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
 from fairseq_qe.checks.guards import Guards
-from fairseq_qe.checks.rules import BLANK, EMPTY, LANGUAGE, Glossary, RuleConfig, Rules
+from fairseq_qe.checks.rules import BLANK, EMPTY, LANGUAGE, RULES, Glossary, RuleConfig, Rules
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.estimate import Estimate, OutputValue, Tags, WordPair, WordTags
 from fairseq_qe.formats.findings import Finding
@@ -79,8 +79,8 @@ class Pipeline:
         )
         self.thresholds = ensemble.thresholds_for(self.pair)
         self._all_rules = Rules(options.config, options.glossary, options.any_language, tokenized)
-        self._whole_line_rules = Rules(options.config, None, options.any_language, tokenized)
-        self._whole_line_rules.kinds = [kind for kind in self._all_rules.kinds if kind in _WHOLE_LINE_RULES]
+        others_off = replace(options.config, off=options.config.off.union(RULES.keys() - _WHOLE_LINE_RULES))
+        self._whole_line_rules = Rules(others_off, None, options.any_language, tokenized)
 
     def choose_outputs(self, wanted: Sequence[str] | None) -> list[str]:
         """The wanted outputs, or else all that the models have, in the usual order."""

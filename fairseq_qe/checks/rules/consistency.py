@@ -6,6 +6,7 @@ from fairseq_qe.checks.rules.config import RuleConfig
 from fairseq_qe.checks.rules.context import finding, whole_span
 from fairseq_qe.formats.findings import Finding
 from fairseq_qe.formats.segment import Segment
+from fairseq_qe.io.disk_map import DiskMap
 from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.normalisation import composed
 
@@ -15,11 +16,11 @@ _DIGEST_BYTES = 8
 
 
 class Consistency:
-    """Is shown one file's segments in order. It keeps two hashes and a place for each source, and no text."""
+    """Is shown one file's segments in order. It keeps two hashes and a place for each source, on disk."""
 
     def __init__(self, config: RuleConfig) -> None:
         self._config = config
-        self._first: dict[int, bytes] = {}
+        self._first = DiskMap()
 
     def find(
         self, segment: Segment, langs: LanguagePair, place: str = "", context: str = ""
@@ -33,7 +34,7 @@ class Consistency:
         is_plural_form = bool(segment.other_sources)
         if INCONSISTENT in self._config.off or is_plural_form or not all(map(str.strip, segment.texts)):
             return []
-        key = int.from_bytes(_digest(f"{langs}\0{context}\0{segment.source.strip()}"), "big")
+        key = _digest(f"{langs}\0{context}\0{segment.source.strip()}")
         place = place or (f"segment {segment.id}" if segment.id else f"line {segment.line}")
         own = _digest(segment.translation)
         first = self._first.setdefault(key, own + place.encode(errors="replace"))
