@@ -1,5 +1,6 @@
 """fairseq-qe report, in headless Chromium."""
 
+import csv
 import json
 import os
 import shutil
@@ -54,8 +55,10 @@ def show(browser, tmp_path):
     page.on("console", lambda message: faults.append(message.text))
     page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
 
-    def show(lines, *options):
+    def show(lines, *options, checked=()):
         command = ["report", "--pred", write(tmp_path / "a.jsonl", lines), "-o", path, *options]
+        if checked:
+            command = ["check", *checked, "--fail-on", "never", "--report", path, *options]
         assert main(list(map(str, command))) == 0
         page.goto(path.as_uri())
         return page
@@ -125,6 +128,86 @@ def test_scores_alone_take_their_text_from_files_and_tags_alone_are_ordered_by_t
     assert (numbers(page), texts(page, "td .bad")) == ([2, 1], ["c", "b"])
 
 
+def error(side, start, end, severity, kind="meaning"):
+    fields = {"side": side, "start": start, "end": end, "severity": severity, "kind": kind}
+    return fields | {"by": "model", "message": f"why <b>{kind}</b>"}
+
+
+def judged(id, quality, verdict, text, *errors):
+    tagged = {
+        "src": side("A cat.", ["A", "cat", "."]),
+        "mt": side(text, text.split(), [0.9] * len(text.split())),
+    }
+    return json.dumps({"id": id, "quality": quality, "verdict": verdict, "errors": errors, **tagged})
+
+
+JUDGED = [
+    judged("a", 95.0, "pass", "eine Katze"),
+    judged("b", 30.0, "review", "x", error("src", 2, 5, "major", "omission")),
+    judged(
+        "c", 40.0, "reject", " 😀𠮷  ein Hund", error("mt", 5, 13, "minor"), error("mt", 9, 13, "critical")
+    ),
+]
+
+
+def exported(page):
+    with page.expect_download() as download:
+        page.click("#export")
+    with open(download.value.path(), encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_errors_are_marked_in_code_points_by_severity_and_tags_are_another_view(show):
+    page = show(JUDGED)
+    assert (texts(page, "td .id"), texts(page, "td .verdict")) == (list("cba"), ["reject", "review", "pass"])
+    assert (texts(page, ".mt .minor"), texts(page, ".mt .critical")) == (["ein "], ["Hund"])
+    assert texts(page, ".src .major") == ["cat"] and not texts(page, ".bad")
+    assert texts(page, ".reasons li")[2].startswith(
+        "major omission in the source at cat: why <b>omission</b>"
+    )
+    page.select_option("#marks", "tags")
+    assert texts(page, "td .bad")[:3] == ["😀𠮷", "ein", "Hund"] and not texts(page, ".text mark")
+
+
+def test_the_axis_and_the_slider_of_quality_run_to_100(show):
+    page = show(JUDGED)
+    assert [page.get_attribute("#slider", name) for name in ("min", "max", "step")] == ["0", "100", "1"]
+    assert texts(page, "#histogram text")[:3] == ["0", "100", "50"]
+    page.fill("#slider", "35")
+    assert texts(page, "td .id") == ["b"]
+
+
+def test_a_check_is_filtered_and_what_is_shown_is_exported_as_text(show, tmp_path):
+    rows = [
+        {"id": "=1+1", "src": "-3 cats", "mt": '=HYPERLINK("a") 8\nKatzen', "langs": "en-de"},
+        {"id": HOSTILE, "src": "Hello %s", "mt": "مرحبا", "langs": "en-ar"},
+        {"id": "7", "src": "Yes", "mt": "Ja", "langs": "en-de"},
+    ]
+    first = write(tmp_path / "first.jsonl", map(json.dumps, rows))
+    second = write(tmp_path / "second.csv", ["id,src,mt,langs", "x,4 cats,5 Katzen,en-de"])
+    page = show([], "--rules-only", checked=[first, second])
+    assert page.is_hidden("#slider") and page.is_hidden("#histogram") and page.is_hidden("#marks")
+    assert texts(page, "td .id")[-1] == "7" and page.get_attribute("td.mt:text('مرحبا')", "dir") == "rtl"
+    for name, value, ids in [
+        ("verdict", "reject or review", {"=1+1", HOSTILE, "x"}),
+        ("langs", "en-de", {"=1+1", "x"}),
+        ("file", str(first), {"=1+1"}),
+        ("kind", "placeholder", set()),
+        ("kind", "number", {"=1+1"}),
+    ]:
+        page.select_option(f"#{name}", value=value)
+        assert set(texts(page, "td .id")) == ids
+    (row,) = exported(page)
+    assert row.pop("errors").startswith("critical number at '8': the source has")
+    guarded = {name: f"'{rows[0][name]}" for name in ("id", "src", "mt")}
+    assert row == {"file": str(first), "langs": "en-de", "verdict": "reject", **guarded}
+
+
+def test_a_check_of_nothing_is_an_empty_page(show, tmp_path):
+    page = show([], "--rules-only", checked=[write(tmp_path / "empty.csv", ["src,mt"])])
+    assert texts(page, "#count") == ["0 of 0 segments"]
+
+
 @given(
     st.lists(
         st.tuples(st.sampled_from(["", " ", "  "]), st.text("a好ི", min_size=1, max_size=3), st.booleans())
@@ -147,6 +230,8 @@ def test_marking_keeps_the_text_and_marks_the_bad_words(parts):
         (LINES[:2], "--mt mt", "has 2 lines but mt has 1"),
         (['{"mt": {"words": ["a"], "tags": ["OK"], "p_bad": [NaN]}}'], "", "needs a probability"),
         (['{"mt": {"words": ["a"], "tags": ["OK"]}, "gaps": {"tags": ["OK"]}}'], "", "one gap more"),
+        ([judged("a", 1, "pass", "x", error("mt", 0, 9, "minor"))], "", "line 1: an error ends at 9"),
+        ([judged("a", 1, "fine", "x")], "", '"verdict" must be one of'),
         (LINES, "", "has over 2 lines"),
     ],
 )
