@@ -108,7 +108,7 @@ def format_score(name: str, value: float) -> str:
 def _marked_sides(segment: Segment, estimate: Estimate, colour: bool) -> dict[str, str]:
     """Each side with its errors marked, or else with its BAD words and gaps."""
     tags = {name: vars(value) for name, value in estimate.tagged.items()}
-    sides = {}
+    sides: dict[str, str] = {}
     for side, text in zip(SIDES, segment.texts, strict=True):
         if ERRORS in estimate.outputs:
             sides[side] = marked_errors(text, side, estimate.errors, colour)

@@ -2,6 +2,7 @@
 // The reviewer's part of the page, for lines that have errors and verdicts. page.js follows, and starts it.
 const VERDICTS = ["reject", "review", "pass"], SEVERITIES = ["critical", "major", "minor"];
 const HELD_BACK = "reject or review";
+const CODE = /(<[^<>]*>|\{[\w:.]*\}|%(?:\([^()]*\))?[\d$.]*[a-z@])/g;
 // For each filter, the values that a line has.
 const FILTERS = {
   verdict: ({ verdict }) => (verdict ? [verdict, ...(verdict === "pass" ? [] : [HELD_BACK])] : []),
@@ -33,16 +34,22 @@ function gravity({ verdict, errors }) {
 
 // A line may start with a tag or a Latin name, so its first letter does not show its direction.
 function direction(text) {
-  const letters = text.replace(/<[^<>]*>|\{[^{}]*\}|\P{L}/gu, "");
+  const letters = text.replace(CODE, "").replace(/\P{L}/gu, "");
   const leftward = letters.replace(/[^\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/gu, "");
   return 4 * leftward.length > letters.length ? "rtl" : "ltr";
+}
+
+// Tags and placeholders keep their own order in a line that runs from right to left.
+function addKeepingCode(parent, text) {
+  text.split(CODE).forEach((part, i) => (i % 2 ? (add(parent, "bdi", part).dir = "ltr") : parent.append(part)));
+  return parent;
 }
 
 function addMarkedText(cell, pieces) {
   cell.dir = direction(joined(pieces));
   for (const piece of pieces) {
-    if (typeof piece === "string") cell.append(piece);
-    else add(cell, "mark", piece[0], piece[1]).title = piece[1];
+    if (typeof piece === "string") addKeepingCode(cell, piece);
+    else addKeepingCode(add(cell, "mark", "", piece[1]), piece[0]).title = piece[1];
   }
 }
 
@@ -60,7 +67,7 @@ function addReasons(row, review) {
     add(item, "mark", `${error.severity} ${error.kind}`, error.severity);
     if (error.quote) {
       item.append(error.side === "src" ? " in the source at " : " at ");
-      add(add(item, "q"), "bdi", error.quote);
+      addKeepingCode(add(add(item, "q"), "bdi"), error.quote);
     }
     item.append(`: ${error.message} `);
     add(item, "small", error.id).title = "Its id, to silence it in a config file";

@@ -32,7 +32,7 @@ def review_of(segment: Segment, errors: Sequence[Finding], facts: Mapping[str, s
     ]
     review["reasons"] = describe_findings(errors, segment.texts)
     # The export puts an apostrophe before these, so that a spreadsheet keeps them as text.
-    cells = {**facts, **dict(zip(SIDES, segment.texts, strict=True))}
-    if at_risk := [name for name, text in cells.items() if guarded(text) != text]:
+    cells = [*facts.items(), *zip(SIDES, segment.texts, strict=True)]
+    if at_risk := [name for name, text in cells if guarded(text) != text]:
         review["guarded"] = at_risk
     return review
