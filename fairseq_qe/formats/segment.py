@@ -1,6 +1,6 @@
 """The unit that is judged: a source and its translation."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from fairseq_qe.text.languages import LanguagePair
@@ -43,6 +43,10 @@ class Segment(NamedTuple):
         """
         every_column = dict.fromkeys(columns) | _named_apart(self.other_columns, ())
         return _named_apart(every_column.items(), taken)
+
+
+# It is called for the segments of each unit or entry of a file, in order, and says whether a copy has it.
+UnitChooser = Callable[[Sequence[Segment]], bool]
 
 
 def by_pair(segments: Sequence[Segment]) -> dict[LanguagePair | None, list[int]]:

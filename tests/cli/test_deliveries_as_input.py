@@ -106,7 +106,11 @@ def test_filter_writes_the_table_that_is_asked_for(run, tmp_path, source, ending
     [
         ("score -i far.csv -o out", "far.csv, line 3: "),
         ("score -i in.jsonl -o out.xlf", "check --annotate"),
-        (f"filter -i {LEAFLET} --keep 1 -o out", "end its name in .csv"),
+        (f"filter -i {LEAFLET} --keep 1 -o out.tmx", "end its name as that of"),
+        (
+            f"filter -i {LEAFLET} --threshold 1 --num-shards 2 --shard-id 0 -o out",
+            "only be written as a table",
+        ),
         ("filter -i in.jsonl --keep 1 -o a.csv --rejected b.xlsx", "have one format"),
     ],
 )
@@ -114,6 +118,36 @@ def test_mistakes_leave_nothing(run, tmp_path, command, message):
     done = run(command, **MIXED, **{"far.csv": ["src,mt,langs", "a,b,en-de", "a,b,en-cs"]})
     assert (done.status, done.err.count("\n")) == (1, 1) and message in done.err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["far.csv", "in.jsonl"]
+
+
+PO_HEADER = ['msgid ""', 'msgstr "Language: de\\n"']
+PO_ENTRIES = [
+    ["", "#: a.py:1", 'msgid "red"', 'msgstr ""'],
+    ["", "# Mine", 'msgid "dogs"', 'msgstr ""', '"Hunde"'],
+    ["", 'msgid "car"', 'msgid_plural "cars"', 'msgstr[0] ""', 'msgstr[1] "Autos"'],
+]
+UNITS = [
+    {"en": "red", "de": ""},
+    {"en": "dogs", "de": "<hi>Hunde</hi>"},
+    {"en": "car", "de": "", "nl": "auto"},
+]
+
+
+@pytest.mark.parametrize(
+    ("ending", "file_of"),
+    [
+        ("tmx", lambda *numbers: tmx(*(UNITS[number] for number in numbers))),
+        ("po", lambda *numbers: PO_HEADER + [line for number in numbers for line in PO_ENTRIES[number]]),
+    ],
+)
+def test_filter_copies_the_units_whose_segments_are_all_kept(run, tmp_path, caplog, ending, file_of):
+    command = f"filter -i in.{ending} --keep 0.5 -o best.{ending} --rejected rest.{ending}"
+    assert run(command, **{f"in.{ending}": file_of(0, 1, 2)}).status == 0
+    assert (lines(tmp_path / f"best.{ending}"), lines(tmp_path / f"rest.{ending}")) == (
+        file_of(1),
+        file_of(0, 2),
+    )
+    assert "their unit has a rejected one: 1" in caplog.text
 
 
 def test_clean_takes_one_pair_from_a_memory_in_either_direction(cli, tmp_path):

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tracemalloc
+from itertools import islice, product
 from pathlib import Path
 
 import pytest
@@ -177,7 +178,9 @@ def test_memory_does_not_grow_with_the_file(check, tmp_path, monkeypatch):
     monkeypatch.setattr("fairseq_qe.io.chunks._CHUNK_CHARS", 5000)
 
     def peak(count):
-        write(tmp_path / "a.csv", ["src,mt", *(f"{n} cats,{n + 1} Katzen" for n in range(count))])
+        # The sources differ in letters, since the rules cache some thousands of numbers.
+        names = map("".join, islice(product("bcdfghjk", repeat=5), count))
+        write(tmp_path / "a.csv", ["src,mt", *(f"4 {name},8 Katzen" for name in names)])
         tracemalloc.start()
         assert check("a.csv -l en-de --any-language --format jsonl -o out --annotate copies").status == 1
         size = tracemalloc.get_traced_memory()[1]
@@ -185,4 +188,4 @@ def test_memory_does_not_grow_with_the_file(check, tmp_path, monkeypatch):
         return size
 
     peak(10)
-    assert peak(8000) < peak(2000) + 400_000
+    assert peak(4500) < peak(1500) + 200_000

@@ -6,7 +6,6 @@ An output whose name ends in .csv, .tsv, .xlsx or .jsonl is a table of that form
 
 import argparse
 import logging
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from fairseq_qe.checks.rules import LANGUAGE
@@ -17,7 +16,7 @@ from fairseq_qe.cli.segments import SegmentFiles, add_segments
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.estimate import Estimate
 from fairseq_qe.formats.segment import Segment
-from fairseq_qe.io.chunks import in_chunks, peek
+from fairseq_qe.io.chunks import peek
 from fairseq_qe.io.output import open_outputs
 from fairseq_qe.outputs import DA, HTER, OUTPUTS, QUALITY, Scale
 from fairseq_qe.scoring.selection import best_share, merit, reaches
@@ -83,28 +82,22 @@ def run(args: argparse.Namespace) -> None:
     with (
         scoring.results(paths, twice=args.keep is not None) as chunks,
         open_outputs(paths, scoring.inputs) as files,
-        ExitStack() as stack,
     ):
         if args.keep is not None:
             is_among_best = best_share((line[0] for chunk in chunks for line in chunk), args.keep)
         _, chunks = peek(chunks, 1)  # A table from a pipe has its header only now.
-        write_kept, *write_rejected = [
-            stack.enter_context(form.writing(own, name, has_header=not args.shard_id))
-            for name, own in zip(names, in_chunks(files, len(files) // len(names)), strict=True)
-        ]
-        for chunk in chunks:
-            for line_merit, is_other_language, content in chunk:
-                keep = (
-                    reaches(line_merit, by, args.threshold)
-                    if args.keep is None
-                    else bool(is_among_best[total])
-                )
-                if keep:
-                    write_kept(content)
-                elif write_rejected:
-                    write_rejected[0](content)
-                kept, total, in_other_language = kept + keep, total + 1, in_other_language + is_other_language
-            for file in files:
-                file.flush()
+        with form.sorting(files, names, has_header=not args.shard_id) as sort:
+            for chunk in chunks:
+                for line_merit, is_other_language, content in chunk:
+                    keep = (
+                        reaches(line_merit, by, args.threshold)
+                        if args.keep is None
+                        else bool(is_among_best[total])
+                    )
+                    sort(content, keep)
+                    kept, total = kept + keep, total + 1
+                    in_other_language += is_other_language
+                for file in files:
+                    file.flush()
     others = f"; {in_other_language:,} in another language" if in_other_language else ""
     logger.info(f"kept {kept:,} of {total:,} lines by {by}{others}")

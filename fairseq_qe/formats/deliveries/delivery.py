@@ -9,7 +9,7 @@ from fairseq_qe.formats.deliveries.options import DeliveryOptions
 from fairseq_qe.formats.deliveries.po import PoFile
 from fairseq_qe.formats.deliveries.table_segments import TableSegments
 from fairseq_qe.formats.deliveries.xml_file import XmlFile
-from fairseq_qe.formats.segment import Segment
+from fairseq_qe.formats.segment import Segment, UnitChooser
 from fairseq_qe.formats.tables.table import format_by_name
 from fairseq_qe.io.lines import FilePath, can_reread, display_name
 from fairseq_qe.io.verbatim import first_block
@@ -61,6 +61,12 @@ class Delivery:
             raise InputError(f"{self.name}, line {segment.line}: has more segments than were judged")
 
         self._file.annotate(out, annotator)
+
+    def part(self, is_wanted: UnitChooser) -> Iterator[bytes]:
+        """The bytes of an XLIFF, TMX or PO file, without the units or entries that are not wanted."""
+        if isinstance(self._file, TableSegments):
+            raise TypeError("a table has rows, not units")
+        return self._file.part(is_wanted)
 
     def check_annotatable(self) -> None:
         if not can_reread([self.path]):

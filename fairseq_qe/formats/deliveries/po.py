@@ -1,5 +1,6 @@
 """gettext's PO files."""
 
+import codecs
 import gettext
 import os
 import re
@@ -13,7 +14,7 @@ from fairseq_qe.formats.deliveries.notes import NOTE_MARK, Annotator, note_text
 from fairseq_qe.formats.deliveries.options import DeliveryOptions
 from fairseq_qe.formats.deliveries.po_entries import PoEntry, read_entries
 from fairseq_qe.formats.deliveries.stated_languages import stated_language, stated_pair
-from fairseq_qe.formats.segment import Segment
+from fairseq_qe.formats.segment import Segment, UnitChooser
 from fairseq_qe.io.encodings import UTF8, Encoding
 from fairseq_qe.io.lines import MAX_LINE_CHARS, FilePath, display_name, read_lines
 from fairseq_qe.io.verbatim import (
@@ -44,13 +45,32 @@ class PoFile:
         encoding = self._encoding().name
         write_copy(out, self.path, self._annotated(encoding, annotator), encoding, "backslashreplace")
 
-    def _annotated(self, encoding: str, annotator: Annotator) -> Iterator[str]:
-        lines, done = verbatim_lines(self.path, encoding), 0
+    def part(self, is_wanted: UnitChooser) -> Iterator[bytes]:
+        encoding = self._encoding().name
+        return codecs.iterencode(self._wanted_lines(encoding, is_wanted), encoding)
+
+    def _mark_and_lines(self, encoding: str) -> tuple[str, Iterator[str]]:
+        """Any byte-order mark, which stays first whatever becomes of the first entry, and the lines."""
+        lines = verbatim_lines(self.path, encoding)
         first = next(lines, "")
-        if first.startswith("\ufeff"):
-            yield first[0]  # The mark stays before a note on the first entry.
-        lines = chain([first.removeprefix("\ufeff")], lines)
+        return "\ufeff" if first.startswith("\ufeff") else "", chain([first.removeprefix("\ufeff")], lines)
+
+    def _wanted_lines(self, encoding: str, is_wanted: UnitChooser) -> Iterator[str]:
+        """An entry goes with all that stands between it and the one before. The header always stays."""
+        (mark, lines), done = self._mark_and_lines(encoding), 0
+        yield mark
         for entry, segments in self._entries():
+            own, done = list(islice(lines, entry.last_line - done)), entry.last_line
+            if entry.is_header or is_wanted(segments):
+                yield from own
+        yield from lines
+
+    def _annotated(self, encoding: str, annotator: Annotator) -> Iterator[str]:
+        (mark, lines), done = self._mark_and_lines(encoding), 0
+        yield mark
+        for entry, segments in self._entries():
+            if entry.is_header:
+                continue
             yield from _without_own_comments(islice(lines, entry.note_line - 1 - done))
             done, line = entry.note_line, next(lines)
             for form, segment in enumerate(segments):
@@ -75,6 +95,7 @@ class PoFile:
         for entry in read_entries(read_lines(self.path, self._encoding(), _MAX_LINE_CHARS), name):
             if entry.is_header:
                 langs, singular_form = self._languages(entry), _singular_form(_field(entry, "Plural-Forms"))
+                yield entry, []
             else:
                 number += 1
                 yield entry, _segments(entry, number, langs, singular_form)

@@ -23,11 +23,13 @@ class PoEntry:
 
     Attributes:
         note_line: The line that a new translator's comment goes before.
+        last_line: Its last line.
         texts: By keyword, such as ``msgid`` or ``msgstr[1]``.
         lines: The line of each keyword.
     """
 
     note_line: int = 0
+    last_line: int = 0
     is_fuzzy: bool = False
     texts: dict[str, str] = field(default_factory=dict)
     lines: dict[str, int] = field(default_factory=dict)
@@ -81,6 +83,7 @@ def read_entries(lines: Iterable[str], name: str) -> Iterator[PoEntry]:
         elif not keyword:
             raise _unexpected(entry, f"{name}, line {number}", "a text without a keyword")
         entry.texts[keyword] += polib.unescape(statement[2])
+        entry.last_line = number
         check_length(entry.texts[keyword], name, entry.lines[keyword])
     if entry.is_complete:
         yield entry
