@@ -74,7 +74,7 @@ def mlqe_groups(folder: Path, split: str, random: Random) -> Iterator[Group]:
 
 
 def write_groups(groups: Sequence[Group], out: Path, name: str, suffixes: Sequence[str]) -> None:
-    rows = defaultdict(list)
+    rows: dict[str, list[Row]] = defaultdict(list)
     for number, (pair, lines) in enumerate(groups):
         rows[pair] += [[*line, str(number)] for line in lines]
     for pair, own in rows.items():

@@ -8,6 +8,7 @@ demetr        a translation against the same with one change
 labels        a short interface string's translation against another string's
 tibetan       a line's translation against its neighbour's, and against its own first half
 ntrex         the verdicts on people's translations, by language
+delivery      the verdicts on a model-written delivery, half of it with one planted error
 
 preprocess/README.md tells how to fetch the data. Intervals are 95%, by a paired bootstrap over sources.
 """
@@ -33,6 +34,7 @@ SETS = {
     "labels": contrasts.labels,
     "tibetan": contrasts.tibetan,
     "ntrex": verdicts.ntrex,
+    "delivery": verdicts.delivery,
 }
 MAIN_PEER = "CometKiwi"
 

@@ -14,6 +14,7 @@ usage: run.sh base|tibetan|probe [OPTION...] [-- more options for fairseq-train]
   --workers N       processes that share each update, such as one for each CPU core (1)
   --data FOLDER     the corpora, which are fetched if they are missing (runs/data)
   --wordnet FOLDER  has WordNet's data.noun and its other files (/usr/share/wordnet)
+  --made OPTIONS    more options for make_contrasts.py, such as '--groups 5000'
   --out FOLDER      where everything goes (runs/judge/SIZE)
 END
 }
@@ -38,6 +39,7 @@ read_options() {
       --workers) workers=${2-} ;;
       --data) data=${2-} ;;
       --wordnet) wordnet=${2-} ;;
+      --made) made+=" ${2-}" ;;
       --out) out=${2-} ;;
       --) shift; break ;;
       *) bad_usage ;;

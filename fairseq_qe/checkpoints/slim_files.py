@@ -24,7 +24,7 @@ BACKBONE_VARIABLE = "FAIRSEQ_QE_BACKBONE"
 BACKBONE_KEYS = {"encoder": "backbone", "aligner": "aligner_backbone"}
 # These environment variables can name a folder that holds the part.
 _FOLDER_VARIABLES = {"encoder": BACKBONE_VARIABLE, "aligner": "FAIRSEQ_QE_ALIGNER"}
-_SLIM_MODELS = ("qe_cross_encoder", "qe_judge")
+SLIM_MODELS = ("qe_cross_encoder", "qe_judge")
 _LARGE_MATRIX = 50_000
 
 
@@ -38,20 +38,28 @@ def read_qe_model(path: FilePath) -> tuple[ModelSpec, dict[str, Tensor]]:
     return spec_of_checkpoint(checkpoint, path), checkpoint["model"]
 
 
-def slim_file(path: FilePath, backbone_name: str | None, thresholds: Thresholds | None = None) -> bytes:
+def slim_file(
+    path: FilePath,
+    backbone_name: str | None,
+    thresholds: Thresholds | None = None,
+    verdict_limits: Mapping[str, float] | None = None,
+) -> bytes:
     """The content of a model's slim file.
 
     Args:
         backbone_name: Where the file finds its encoder. By default that is the one that it started from.
         thresholds: They replace those of the same outputs, for every language pair.
+        verdict_limits: They replace the model's.
     """
     spec, weights = read_qe_model(path)
-    if spec.model not in _SLIM_MODELS:
-        raise InputError(f"{path}: is a {spec.model}; only a {' or a '.join(_SLIM_MODELS)} has a slim form")
+    if spec.model not in SLIM_MODELS:
+        raise InputError(f"{path}: is a {spec.model}; only a {' or a '.join(SLIM_MODELS)} has a slim form")
     if not (backbone_name or spec.network.get("backbone")):
         raise InputError(f"{path}: does not name the encoder that it started from; give it as --backbone")
     _replace_thresholds(spec, thresholds or {}, path)
-    network, pretrained, fingerprints = dict(spec.network), {}, {}
+    spec.verdict_limits |= verdict_limits or {}
+    network, fingerprints = dict(spec.network), {}
+    pretrained: dict[str, Tensor] = {}
     for part in _parts_of(network):
         key = BACKBONE_KEYS[part]
         name = backbone_name if backbone_name and part == "encoder" else network[key]

@@ -10,7 +10,7 @@ from fairseq_qe.outputs import DA, OUTPUTS
 
 _KIND = "quality_estimation"
 _REQUIRED = ("model", "network", "segmenters", "outputs", "thresholds")
-_OPTIONAL = ("other_languages", "pair_thresholds", "segmenter_models")
+_OPTIONAL = ("other_languages", "pair_thresholds", "segmenter_models", "verdict_limits")
 
 
 def spec_to_state(spec: ModelSpec) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.numbers import parse_number
+from fairseq_qe.formats.soft_labels import SOFT, SoftLabels
 from fairseq_qe.formats.span_labels import LabelledSpan, parse_spans, quality_of_penalty
 from fairseq_qe.io.compression import without_compression
 from fairseq_qe.io.encodings import ALL_UTF8, Encodings
@@ -52,6 +53,7 @@ class LabelledLine:
         texts: The source and the translation as the files have them.
         errors: Its error spans, if the set has them.
         group: Its line of ``PREFIX.groups``, if the set has that file.
+        soft: Its soft labels. Their scores are in ``scores`` too, and any other file's labels go before them.
     """
 
     src: list[str] | None = None
@@ -63,15 +65,19 @@ class LabelledLine:
     texts: tuple[str | None, str | None] = field(default=(None, None), compare=False)
     errors: list[LabelledSpan] | None = None
     group: str | None = None
+    soft: SoftLabels | None = None
 
     @property
     def outputs(self) -> list[str]:
         """The names of the outputs that the line has labels for."""
-        return [*self.scores, *self.tags, *(span_names() if self.errors is not None else [])]
+        spans = span_names() if self.errors is not None else []
+        return [*self.scores, *self.tags, *spans, *(self.soft.stretches if self.soft else [])]
 
     @property
     def is_tokenized(self) -> bool:
         """Tags and HTER are for tokenised text. Error spans and quality, without tags, are for raw text."""
+        if self.soft and not self.tags:
+            return self.soft.tokenized
         return bool(self.tags) or (self.errors is None and QUALITY.name not in self.scores)
 
     def words(self, side: str) -> list[str] | None:
@@ -81,7 +87,7 @@ class LabelledLine:
 def _suffixes() -> dict[str, tuple[str, ...]]:
     """The suffixes that each kind of file may have, by its usual one."""
     labels = {output.label_suffixes[0]: output.label_suffixes for output in OUTPUTS.values()}
-    return {kind: (kind,) for kind in _UNLABELLED} | labels
+    return {kind: (kind,) for kind in _UNLABELLED} | labels | {SOFT: (SOFT,)}
 
 
 def data_files(prefix: str) -> dict[str, str]:
@@ -144,6 +150,12 @@ def read_files(
         line = LabelledLine(*(cells[side].split() if side in cells else None for side in SIDES))  # type: ignore[arg-type]
         line.texts, line.group = (cells.get("src"), cells.get("mt")), cells.get(GROUPS)
         word_count = word_counts[number - 1] if number <= len(word_counts) else None
+        if SOFT in cells:
+            try:
+                line.soft = SoftLabels.parse(cells[SOFT], line.texts)
+            except ValueError as error:
+                raise InputError(f"{files[SOFT]}, line {number}: {error}") from None
+            line.scores |= line.soft.scores
         for reader in readers:
             try:
                 reader.read(cells[reader.output.label_suffixes[0]], number, line, word_count)

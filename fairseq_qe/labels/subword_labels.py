@@ -3,16 +3,18 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fairseq_qe.formats.findings import SEVERITIES
 from fairseq_qe.formats.span_labels import KINDS, OMISSION, SPAN_COLUMNS, LabelledSpan
 from fairseq_qe.formats.wmt_layout import LabelledLine
-from fairseq_qe.outputs import GAPS, MT_ERRORS, MT_WORDS, OUTPUTS, SOURCE_ERRORS, SOURCE_WORDS, Level
+from fairseq_qe.outputs import GAPS, MT_ERRORS, MT_WORDS, OUTPUTS, SIDES, SOURCE_ERRORS, SOURCE_WORDS, Level
 from fairseq_qe.text.segmenters import word_offsets
 from fairseq_qe.tokens.text_codec import Offsets, Pieces
 
 Labels = NDArray[np.float32]
+# A soft label's kind of error means something only where an error is at least so likely.
+_KIND_KNOWN_FROM = 0.2
 
 
 def subword_labels(line: LabelledLine, pieces: Mapping[str, Pieces]) -> dict[str, Labels]:
@@ -20,7 +22,9 @@ def subword_labels(line: LabelledLine, pieces: Mapping[str, Pieces]) -> dict[str
 
     Tags that the line lacks are told from its error spans, as far as those tell them.
     """
-    labels = {} if line.errors is None else _from_errors(line.errors, pieces["src"], pieces["mt"])
+    labels = _from_soft_labels(line, pieces)
+    if line.errors is not None:
+        labels |= _from_errors(line.errors, pieces["src"], pieces["mt"])
     for name, tags in line.tags.items():
         output = OUTPUTS[name]
         side = pieces[output.side]
@@ -31,6 +35,41 @@ def subword_labels(line: LabelledLine, pieces: Mapping[str, Pieces]) -> dict[str
             labels[name][gaps[(gaps >= 0) & np.array(tags)]] = 1
         else:
             labels[name] = _inside([word for word, is_bad in zip(words, tags, strict=True) if is_bad], side)
+    return labels
+
+
+def word_labels(line: LabelledLine) -> dict[str, ArrayLike]:
+    """Return the labels of each word and gap, for a model that reads the words between whitespace."""
+    if not line.soft:
+        return dict(line.tags)
+    words = {}
+    for side, text in zip(SIDES, line.texts, strict=True):
+        starts, ends = np.array(word_offsets(text or "", line.words(side) or []), np.int64).reshape(-1, 2).T
+        words[str(side)] = Pieces(text or "", [0] * len(starts), starts, ends)
+    return {**_from_soft_labels(line, words), **line.tags}
+
+
+def _from_soft_labels(line: LabelledLine, pieces: Mapping[str, Pieces]) -> dict[str, Labels]:
+    """Each subword gets the mean of the stretches that it overlaps, or NaN if it overlaps none."""
+    labels = {}
+    for name, rows in line.soft.stretches.items() if line.soft else ():
+        level, side = OUTPUTS[name].level, pieces[OUTPUTS[name].side]
+        if level is Level.GAP:
+            labels[name] = np.zeros(len(side.ids) + 1, np.float32)
+            for place, _, probability in rows:
+                labels[name][np.searchsorted(side.ends, place, side="right")] = probability
+            continue
+        sums = np.zeros((len(side.ids), len(SPAN_COLUMNS) if level is Level.SPAN else 1), np.float32)
+        counts = np.zeros((len(side.ids), 1), np.float32)
+        for row, first, end in zip(
+            rows, *side.covering([(int(row[0]), int(row[1])) for row in rows]), strict=True
+        ):
+            sums[first:end] += row[2:]
+            counts[first:end] += 1
+        means = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
+        if level is Level.SPAN:
+            means[means[:, 0] < _KIND_KNOWN_FROM, len(SEVERITIES) :] = np.nan
+        labels[name] = means if level is Level.SPAN else means[:, 0]
     return labels
 
 

@@ -58,9 +58,9 @@ def write_labels(given: PostEditFiles, prefix: str, jobs: int = 1) -> int:
     return done
 
 
-def new_data_set(prefix: str) -> list[str]:
-    """The files of a data set that is made from post-edits. Any other file that would join it is an error."""
-    paths = prefixed(prefix, DATA_SET_SUFFIXES)
+def new_data_set(prefix: str, suffixes: Sequence[str] = DATA_SET_SUFFIXES) -> list[str]:
+    """The files of a new data set. Any other file that would join it is an error."""
+    paths = prefixed(prefix, suffixes)
     for path in all_data_files(prefix):
         if path not in paths:
             raise InputError(f"{path}: would be taken for a part of the new set; remove it or change --out")

@@ -31,6 +31,7 @@ class ModelSpec:
         other_languages: A pair of these is scored though it was not trained on, with a notice.
         pair_thresholds: The thresholds that were tuned for one of several pairs, by its name.
         segmenter_models: The content of each file that ``segmenters`` names, by the segmenter's name.
+        verdict_limits: For ``review`` and ``reject``, the quality below which a line gets that verdict.
     """
 
     model: str
@@ -42,6 +43,7 @@ class ModelSpec:
     other_languages: list[str] = field(default_factory=list)
     pair_thresholds: dict[str, Thresholds] = field(default_factory=dict)
     segmenter_models: dict[str, str] = field(default_factory=dict)
+    verdict_limits: dict[str, float] = field(default_factory=dict)
 
     def trained_pair(self, pair: LanguagePair) -> str | None:
         """The name of this pair in training, or else of one with the same two languages."""

@@ -17,7 +17,7 @@ from fairseq_qe.checkpoints.mix import Mix
 from fairseq_qe.errors import InputError, MissingOutputError
 from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.spec import Thresholds, thresholds_for
-from fairseq_qe.outputs import HTER, OUTPUTS, is_score, score_names
+from fairseq_qe.outputs import HTER, OUTPUTS, QUALITY, is_score, score_names
 from fairseq_qe.scoring.backend import Backend, SavedSteps, WordedLine
 from fairseq_qe.scoring.rerank.features import FEATURES
 from fairseq_qe.scoring.torch_backend import TorchBackend
@@ -126,6 +126,11 @@ class Ensemble:
 
     def thresholds_for(self, pair: LanguagePair) -> Thresholds:
         return thresholds_for(pair, self.thresholds, self.pair_thresholds)
+
+    @property
+    def verdict_limits(self) -> dict[str, float]:
+        """Those of the first member that counts in quality."""
+        return next((self.members[i].spec.verdict_limits for i in self.weights.get(QUALITY.name, ())), {})
 
     def _set_thresholds(self, tuned: Thresholds, pair: LanguagePair | None) -> None:
         """Use tuned thresholds for their pair, or for all pairs if none is given."""

@@ -29,7 +29,7 @@ from fairseq_qe.outputs import (
 from fairseq_qe.scoring.backend import Backend, SavedSteps, WordedLine
 from fairseq_qe.scoring.ensemble import Ensemble, MemberPredictions
 from fairseq_qe.scoring.error_spans import find_spans
-from fairseq_qe.scoring.verdicts import lowered_quality, verdict_of
+from fairseq_qe.scoring.verdicts import USUAL_LIMITS, lowered_quality, verdict_of
 from fairseq_qe.text.languages import LanguagePair, base_language
 from fairseq_qe.text.segmenters import choose_segmenters, word_offsets
 
@@ -78,6 +78,7 @@ class Pipeline:
             self.pair, options.segmenters, tokenized, stored, spec.segmenter_models
         )
         self.thresholds = ensemble.thresholds_for(self.pair)
+        self._verdict_limits = USUAL_LIMITS | ensemble.verdict_limits
         self._all_rules = Rules(options.config, options.glossary, options.any_language, tokenized)
         others_off = replace(options.config, off=options.config.off.union(RULES.keys() - _WHOLE_LINE_RULES))
         self._whole_line_rules = Rules(others_off, None, options.any_language, tokenized)
@@ -168,7 +169,7 @@ class Pipeline:
         if quality is not None:
             judgement[QUALITY.name] = quality = lowered_quality(quality, by_rules)
             if has_all_spans:
-                judgement[VERDICT] = verdict_of(errors, quality)
+                judgement[VERDICT] = verdict_of(errors, quality, self._verdict_limits)
         if VERDICT in judgement or any(map(is_span, predictions)):
             judgement[ERRORS] = sorted(errors)
         return judgement

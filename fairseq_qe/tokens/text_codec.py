@@ -84,7 +84,7 @@ class TextCodec(HubCodec):
     def _split_run(self, run: str) -> list[tuple[int, int, int]]:
         """Return the one or more tokens of some text without spaces, each with its start and its end."""
         text, starts, ends = composed_with_places(run)
-        tokens = []
+        tokens: list[tuple[int, int, int]] = []
         for token_id, start, end in self._tokenise(text) or [(self.unknown, 0, len(text))]:
             start = min(start, len(text) - 1)
             end = max(end, start + 1)
@@ -113,7 +113,8 @@ def _runs(text: str, tokenized: bool) -> Iterator[tuple[str, Sequence[int]]]:
     if not tokenized:
         yield from ((word[0], range(*word.span())) for word in words)
         return
-    run, places = "", []
+    run = ""
+    places: list[int] = []
     for word, is_spaced in zip(words, spaces_before([composed(word[0]) for word in words]), strict=True):
         if is_spaced and run:
             yield run, places

@@ -10,6 +10,7 @@ import regex
 
 from contrasts.alignment import Alignment
 from contrasts.lines import Edit, RightPair
+from fairseq_qe.formats.findings import Severity
 from fairseq_qe.formats.span_labels import OMISSION
 from fairseq_qe.text.scripts import CJK_CHARACTERS, UNSPACED_ALPHABETS
 
@@ -66,7 +67,7 @@ class AnyLanguage:
 
     def _digits(self, pair: RightPair, _: Alignment) -> Iterator[Edit]:
         for found in _NUMBER.finditer(pair.mt):
-            yield Edit(*found.span(), self._other_number(found[0]), "number", "critical")
+            yield _replace(found, self._other_number(found[0]), "number", "critical")
 
     def _other_number(self, number: str) -> str:
         """Change a digit, add zeros, or drop the last digit. The number keeps its script."""
@@ -81,22 +82,22 @@ class AnyLanguage:
 
     def _placeholders(self, pair: RightPair, _: Alignment) -> Iterator[Edit]:
         for found in _PLACEHOLDER.finditer(pair.mt):
-            yield Edit(*found.span(), f"{found[0][0]} {found[0][1:]}", "meaning", "major")
-            yield Edit(*found.span(), "", OMISSION, "major")
+            yield _replace(found, f"{found[0][0]} {found[0][1:]}", "meaning", "major")
+            yield _replace(found, "", OMISSION, "major")
 
     def _untranslated_words(self, pair: RightPair, alignment: Alignment) -> Iterator[Edit]:
         for word in self._some_long_words(pair.mt):
             if (found := alignment.in_source(word.span())) and word[0] == word[0].lower():
                 original = pair.src[found[0] : found[1]]
                 if original[:4].lower() != word[0][:4] and not original.istitle():
-                    yield Edit(*word.span(), original, "untranslated", "major")
+                    yield _replace(word, original, "untranslated", "major")
 
     def _foreign_words(self, pair: RightPair, _: Alignment) -> Iterator[Edit]:
         """Put in a word of another line."""
         others = self._some_long_words(self._random.choice(self._lines[pair.mt_language]))
         for word, other in zip(self._some_long_words(pair.mt), others, strict=False):
             if word[0].istitle() == other[0].istitle() and other[0] not in pair.mt:
-                yield Edit(*word.span(), other[0], "meaning", "major")
+                yield _replace(word, other[0], "meaning", "major")
 
     def _dropped_clauses(self, pair: RightPair, _: Alignment) -> Iterator[Edit]:
         bounds = sorted({0, len(pair.mt), *(found.end() for found in _CLAUSE_END.finditer(pair.mt))})
@@ -114,7 +115,7 @@ class AnyLanguage:
             for other in words[max(place - 2, 0) : place + 3]:
                 shared = len(list(takewhile(bool, map(str.__eq__, word[0], other))))
                 if other != word[0] and shared >= max(4, len(word[0]) - 2, len(other) - 3):
-                    yield Edit(*word.span(), other, "grammar", "minor")
+                    yield _replace(word, other, "grammar", "minor")
 
     def _disorder(self, pair: RightPair, _: Alignment) -> Iterator[Edit]:
         words = list(_WORD.finditer(pair.mt))
@@ -145,7 +146,7 @@ class AnyLanguage:
         for word in self._some_long_words(pair.mt):
             if len(word[0]) >= _LONG_WORD:
                 place = self._random.randrange(1, len(word[0]) - 1)
-                yield Edit(*word.span(), word[0][:place] + word[0][place + 1 :], "grammar", "minor")
+                yield _replace(word, word[0][:place] + word[0][place + 1 :], "grammar", "minor")
 
     def _added_lines(self, pair: RightPair, _: Alignment) -> Iterator[Edit]:
         other = pair.neighbour[1] if pair.neighbour else self._random.choice(self._lines[pair.mt_language])
@@ -170,6 +171,10 @@ class AnyLanguage:
         shortest = _LONG_WORD if _space_of(text) else 2
         words = [word for word in _WORD.finditer(text) if len(word[0]) >= shortest]
         return self._random.sample(words, min(len(words), 4))
+
+
+def _replace(found: "regex.Match[str]", new: str, kind: str, severity: Severity) -> Edit:
+    return Edit(found.start(), found.end(), new, kind, severity)
 
 
 def _space_of(text: str) -> str:

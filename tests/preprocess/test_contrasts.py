@@ -1,5 +1,7 @@
 """Made errors: each edit, the labels that it gives, and the scripts from corpora to data sets."""
 
+import os
+import subprocess
 import sys
 from pathlib import Path
 from random import Random
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc
 from toy_corpora import write_corpora, write_wordnet
 
+import fairseq_qe
 from fairseq_qe.formats.wmt_layout import read_labelled
 from support import lines
 
@@ -133,3 +136,23 @@ def test_the_scripts_make_data_sets_that_hold_nothing_held_out(corpus, encoders,
     assert not {text for line in sets["en-de/made.src"] for text in line.texts} & {"Ja", "Nein", "Yes"}
     sources = {line.texts[0] for line in sets["en-de/mlqe.src"]}
     assert sources and sources.isdisjoint(lines(data / "wmt21-qe/en-de/dev.src"))
+
+
+@pytest.mark.slow
+def test_the_judges_recipe_trains_in_rounds(corpus, encoders, slim, tmp_path):
+    data = write_corpora(tmp_path / "data", corpus)
+    for pair in ("en-zh", "et-en", "ne-en", "ro-en", "ru-en", "si-en"):
+        (data / "wmt21-qe" / pair).mkdir()
+    made = f"--aligner {encoders}/bert --aligner-layers 1 --parser blank:en"
+    network = f"--encoder-from {slim.path} --aligner {encoders}/camembert --aligner-layers 1 --hint-layer 1"
+    options = f"base --rounds 2 --updates 15 --data {data} --wordnet {data}/wordnet --out run"
+    recipe = Path(__file__).parents[2] / "examples/judge/run.sh"
+    command = [recipe, *options.split(), "--made", made, "--", *network.split(), "--cpu"]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    result = subprocess.run(
+        command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+    assert lines(tmp_path / "run/lines1/en-de/made.mt") != lines(tmp_path / "run/lines2/en-de/made.mt")
+    model = fairseq_qe.load(tmp_path / "run/xlmr-matched2.safetensors")
+    assert model.score(["a cat"], ["un chat"], "en-fr")[0].verdict in ("pass", "review", "reject")

@@ -66,7 +66,7 @@ def _compare(side: MatchedSide, other: MatchedSide, cosines: Tensor) -> tuple[Te
     lengths = [part.is_subword.sum(dim=1, keepdim=True) + 1 for part in (side, other)]
     is_copied = ((side.ids[:, :, None] == other.ids[:, None]) & other.is_subword[:, None]).any(dim=2)
     centres = [(part.states * part.is_subword[..., None]).sum(dim=1) for part in (side, other)]
-    measures = [
+    measures: list[Tensor] = [
         6 * (best - 0.7),
         8 * (best - own_mean),
         3 * ((chosen * chosen_by).sum(dim=2) - 0.4),
@@ -76,7 +76,7 @@ def _compare(side: MatchedSide, other: MatchedSide, cosines: Tensor) -> tuple[Te
         (jumps.abs() / 8).tanh(),
         8 * (_mean(cosines.amax(dim=1), other.is_subword) - 0.7),
         2 * (lengths[0] / lengths[1]).log(),
-        6 * (functional.cosine_similarity(*centres, dim=-1)[:, None] - 0.8),
+        6 * (functional.cosine_similarity(centres[0], centres[1], dim=-1)[:, None] - 0.8),
     ]
     matches = chosen @ other.states
     width = side.states.size(-1)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from fairseq_qe.formats.span_labels import SPAN_COLUMNS
 from fairseq_qe.formats.wmt_layout import LabelledLine
 from fairseq_qe.io.chunks import in_chunks
-from fairseq_qe.labels.subword_labels import subword_labels
+from fairseq_qe.labels.subword_labels import subword_labels, word_labels
 from fairseq_qe.network.batch import collate
 from fairseq_qe.network.interface import LabelledBatch
 from fairseq_qe.outputs import OUTPUTS, SIDES, is_score, is_span
@@ -117,7 +117,7 @@ def _encode(line: LabelledLine, codecs: Sequence[Codec]) -> tuple[Example, Mappi
     """Return the line as the model reads it, and its labels for what the model takes as words."""
     codec = codecs[0]
     if not isinstance(codec, TextCodec):
-        return Example.encode(line.src or [], line.mt or [], codecs), line.tags
+        return Example.encode(line.src or [], line.mt or [], codecs), word_labels(line)
     pieces = {}
     for side, text in zip(SIDES, line.texts, strict=True):
         own_text = (text or "").rstrip().removesuffix("<EOS>") if side in line.had_eos else text or ""
