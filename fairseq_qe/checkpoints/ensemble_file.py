@@ -48,7 +48,7 @@ class EnsembleFile:
             if not members:
                 raise InputError(f"{path}: has no members")
             if mix and mix["by"] not in score_names():
-                raise ValueError(f'"by" is {mix["by"]!r}, not {" or ".join(score_names())}')
+                raise ValueError(f'"by" is {mix["by"]!r}, not one of {", ".join(score_names())}')
             return cls(
                 [_member(path, member) for member in members],
                 [_numbers(member["weights"], OUTPUTS, 0) for member in members],

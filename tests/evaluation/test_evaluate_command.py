@@ -225,7 +225,7 @@ def test_nothing_in_common(error):
     for text, predicted in [
         (only("da"), "da"),
         (only("gaps"), "gaps"),
-        ('{"score": 1}\n' * 3, "none of hter"),
+        ('{"score": 1}\n' * 3, "none of quality, hter"),
     ]:
         write("b.jsonl", text)
         message = error("--pred a.jsonl b.jsonl")
@@ -238,7 +238,7 @@ def test_nothing_in_common(error):
         ("--pred absent", "absent: No such file"),
         ("--pred empty", "empty: is empty"),
         ("--pred - -", "only one input can be standard input"),
-        ("--pred a.jsonl --gold test", "found none of test.hter"),
+        ("--pred a.jsonl --gold test", "found none of test.quality, .hter"),
         ("--pred a.jsonl --out a.jsonl", "a.jsonl: is also an input"),
         ("--pred a.jsonl --out dev.hter", "dev.hter: is also an input"),
     ],

@@ -90,7 +90,7 @@ def test_hter_above_one_is_capped_and_counted(read, caplog):
         ({"tags": "OK"}, "dev.tags, line 1: .*without the .mt file"),
         ({"src": "a b", "source_tags": "OK"}, "dev.source_tags, line 1: 1 tags .* expected 2"),
         ({"mt": "x\ny\nz", "hter": "0\n0"}, "dev.mt has 3 lines but .*dev.hter has 2"),
-        ({"src": "a", "mt": "x"}, "found none of .*dev.hter"),
+        ({"src": "a", "mt": "x"}, "found none of .*dev.quality, .hter"),
     ],
 )
 def test_wrong_labels_are_errors_with_their_place(read, files, cause):

@@ -123,7 +123,7 @@ def test_a_saved_ensemble_counts_as_one_model(tuned, checkpoints, corpus):
         ({"members": [{}]}, "it lacks 'model'"),
         ({"thresholds": {"mt": 7}}, "mt cannot be 7"),
         ({"mix": {"by": "hter", "lenght": 1}}, "'lenght' is none of"),
-        ({"mix": {"by": "mt"}}, "not hter or da"),
+        ({"mix": {"by": "mt"}}, "not one of quality, hter, da"),
     ],
 )
 def test_a_damaged_ensemble_is_refused(tuned, edit, message):

@@ -237,6 +237,6 @@ def test_max_tokens_fills_batches_of_groups_without_counting_padding(judge, enco
     write(tmp_path / "train.mqm", [0] * 13)
     options = f"{judge_options(encoders)} --group-by-source --max-epoch 1 --disable-validation"
     # The long line has 25 tokens with its control tokens, and each of the six pairs has 12.
-    for max_tokens, updates in ((97, 1), (96, 2), (12, 7)):
+    for max_tokens, updates in ((97, 1), (96, 2), (23, 7)):
         log = train(tmp_path, tmp_path / str(max_tokens), f"{options} --max-tokens {max_tokens}")
         assert logged(log, "train")["num_updates"] == updates
