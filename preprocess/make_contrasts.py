@@ -23,7 +23,7 @@ _CATALOGUES = ("django", "wagtail", "jupyterlab")
 _LABEL_WORDS = 3
 _SUFFIXES = ("src", "mt", "errors", "quality", "hter", "groups", "changes")
 # The share of the groups that each corpus gives.
-_NEWS, _FAULTLESS, _POST_EDITS, _MESSAGES = 0.42, 0.23, 0.15, 0.2
+_NEWS, _FAULTLESS, _POST_EDITS, _MESSAGES = 0.34, 0.23, 0.25, 0.18
 # Tibetan's parallel text is loosely aligned, so the first need is to find lines that do not match.
 _TIBETAN_BOOSTS = {"other line": 10.0, "cut": 7.0, "clause dropped": 2.0, "word form": 0.3, "typo": 0.2}
 
@@ -106,6 +106,7 @@ def main() -> None:
     add("--name", default="made", help="of the files in each pair's folder (made)")
     add("--split", default="train", choices=["train", "dev"], help="the corpora's split to draw from (train)")
     add("--groups", type=int, default=20000, help="how many right sentences to draw (20000)")
+    add("--repeats", type=int, default=1, help="how many groups to make from each of those (1)")
     add("--labels", type=int, default=0, help="how many interface strings of up to three words to draw (0)")
     add("--tibetan", action="store_true", help="make Tibetan's pairs, and no others")
     add(
@@ -132,7 +133,9 @@ def main() -> None:
     aligner = Aligner(args.aligner, args.aligner_layers)
     maker = GroupMaker(wordnet, args.parser, aligner, random, _TIBETAN_BOOSTS if args.tibetan else {})
     write_groups(
-        [*maker.groups(pairs), *label_groups(strings, args.labels, wordnet, random)], args.out, args.name
+        [*maker.groups(pairs, args.repeats), *label_groups(strings, args.labels, wordnet, random)],
+        args.out,
+        args.name,
     )
 
 

@@ -20,7 +20,7 @@ from fairseq_qe.io.lines import read_aligned, read_lines
 _MQM_SUFFIXES = ("src", "mt", "errors", "mqm")
 _MLQE_SUFFIXES = ("src", "mt", "hter", "da", "tags", "source_tags", "quality")
 _GROUP_LINES = 4
-_LONGEST_SOURCE_BYTES = 520
+_LONGEST_SOURCE_BYTES = 800
 # So many of MLQE-PE's lines are followed by their post-edit, which is taken to have this raw assessment.
 _POST_EDIT_SHARE, _POST_EDIT_QUALITY = 0.2, 92.0
 

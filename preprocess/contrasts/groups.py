@@ -34,7 +34,8 @@ class GroupMaker:
         self._wordnet, self._aligner, self._random, self._boosts = wordnet, aligner, random, boosts
         self._parser = spacy.load(parser)
 
-    def groups(self, pairs: Sequence[RightPair]) -> Iterator[tuple[RightPair, list[MadeLine]]]:
+    def groups(self, pairs: Sequence[RightPair], repeats: int) -> Iterator[tuple[RightPair, list[MadeLine]]]:
+        """Yield so many groups for each pair. Parsing and aligning cost most, and are done once."""
         any_language = AnyLanguage(pairs, self._random)
         pairs = [
             any_language.with_other_numbers(pair) if self._random.random() < _RENUMBERED_SHARE else pair
@@ -47,8 +48,9 @@ class GroupMaker:
         english = English(parsed.values(), self._wordnet, self._random)
         for pair, alignment in zip(pairs, self._aligner.align(pairs), strict=True):
             doc = parsed[_english_side(pair)]
-            wrong = self._wrong_lines(pair, alignment, doc, english, any_language)
-            yield pair, [self._right_line(pair, doc, english), *wrong]
+            for _ in range(repeats):
+                wrong = self._wrong_lines(pair, alignment, doc, english, any_language)
+                yield pair, [self._right_line(pair, doc, english), *wrong]
 
     def _right_line(self, pair: RightPair, doc: Doc, english: English) -> MadeLine:
         if self._random.random() < _PARAPHRASED_SHARE and (edits := list(english.paraphrases(doc))):

@@ -18,7 +18,7 @@ _COMMON_LANGUAGES = dict.fromkeys(
 _COMMON_LANGUAGES |= {"de": 4, "es": 4, "zh": 4}
 _PARAGRAPH_SHARE = 0.08
 # A line of more characters is not drawn. One of the usual length is half as likely as a very short one.
-_LONGEST, _USUAL = 420, 120
+_LONGEST, _USUAL = 600, 150
 # A rated translation with no more penalty points counts as right.
 _FAULTLESS_POINTS = 0.7
 
