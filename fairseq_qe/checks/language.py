@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import regex
 
 from fairseq_qe.errors import naming_errors
-from fairseq_qe.text.languages import base_language, names_a_language
+from fairseq_qe.text.languages import CACHED_LANGUAGES, base_language, names_a_language
 from fairseq_qe.text.normalisation import composed
 from fairseq_qe.text.scripts import count_scripts, script_of_language, script_of_letter
 
@@ -162,7 +162,7 @@ def _identify(words: list[str], language: str) -> OtherLanguage | None:
     return OtherLanguage(label) if lead > _CLEAR_LEAD + _LEAD_FOR_FEW_WORDS / _common_words(words) else None
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def _identifiers_labels(language: str) -> set[str]:
     """The identifier's labels that pass for this language. There are none if it does not know it."""
     base = base_language(language)

@@ -6,7 +6,7 @@ Segment --> guards on the file --> words --> backends --> rules on the line --> 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from fairseq_qe.checks.guards import Guards
@@ -30,7 +30,7 @@ from fairseq_qe.scoring.backend import Backend, SavedSteps, WordedLine
 from fairseq_qe.scoring.ensemble import Ensemble, MemberPredictions
 from fairseq_qe.scoring.error_spans import find_spans
 from fairseq_qe.scoring.verdicts import USUAL_LIMITS, lowered_quality, verdict_of
-from fairseq_qe.text.languages import LanguagePair, base_language
+from fairseq_qe.text.languages import CACHED_LANGUAGES, LanguagePair, base_language
 from fairseq_qe.text.segmenters import choose_segmenters, word_offsets
 
 logger = logging.getLogger(__name__)
@@ -239,6 +239,6 @@ def _listed(pairs: Sequence[str]) -> str:
     return ", ".join(pairs) if len(pairs) <= _PAIRS_LISTED else f"{len(pairs)} pairs"
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def _warn_once(text: str) -> None:
     logger.warning(text)

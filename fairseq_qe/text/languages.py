@@ -16,6 +16,8 @@ from fairseq_qe.errors import InputError
 _CODE = re.compile(r"[a-z]{2,3}(?:[_-][a-z0-9]{1,8}){0,4}", re.IGNORECASE | re.ASCII)
 # fairseq's users call the two sides so. ISO 639-3 gives these codes to languages that they do not mean.
 _SIDE_NAMES = ("src", "tgt", "trg")
+# What is cached by language is kept for this many, since a server's callers can spell codes without end.
+CACHED_LANGUAGES = 256
 
 
 class LanguagePair(NamedTuple):
@@ -113,6 +115,7 @@ def _parse_tag(code: str) -> langcodes.Language | None:
     """``None`` unless the code is a known language, with a known script or region if it has any."""
     if not _CODE.fullmatch(code):
         return None
+    _trim_langcodes_caches()
     try:
         typed = langcodes.Language.get(code, normalize=False)
         tag = langcodes.Language.get(langcodes.standardize_tag(code, macro=True))
@@ -122,6 +125,13 @@ def _parse_tag(code: str) -> langcodes.Language | None:
         pass
     # After an underscore, a name for the user's files may follow the language, as in en_bpe.
     return _parse_tag(code.rpartition("_")[0])
+
+
+def _trim_langcodes_caches() -> None:
+    """langcodes keeps every tag that it has seen, and has no public way to forget them."""
+    for name in ("_PARSE_CACHE", "_INSTANCES"):
+        if len(tags := getattr(langcodes.Language, name, {})) > 4 * CACHED_LANGUAGES:
+            tags.clear()
 
 
 def _likely(tag: str) -> langcodes.Language:

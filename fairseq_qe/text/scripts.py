@@ -1,11 +1,11 @@
 """Writing systems: which one a letter belongs to, and which ones a language is written in."""
 
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 
 import regex
 
-from fairseq_qe.text.languages import base_language, stated_script, usual_script
+from fairseq_qe.text.languages import CACHED_LANGUAGES, base_language, stated_script, usual_script
 
 # Character classes for a regular expression: scripts in which a character is about a syllable or a word, and
 # alphabets that have no spaces between their words.
@@ -49,7 +49,7 @@ _LETTERS = {name: rf"\p{{{name}}}" for name in _NAMES.values()} | {"Han": f"[{CJ
 _LETTER = regex.compile("|".join(f"(?P<{name}>{letters})" for name, letters in _LETTERS.items()))
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def script_of_language(code: str) -> str | None:
     """The name of the script that text with this language code must be in, or ``None`` if that is open."""
     script = stated_script(code)

@@ -9,14 +9,14 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 import regex
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.outputs import SIDES
-from fairseq_qe.text.languages import LanguagePair, base_language, stated_script
+from fairseq_qe.text.languages import CACHED_LANGUAGES, LanguagePair, base_language, stated_script
 from fairseq_qe.text.normalisation import composed
 from fairseq_qe.text.tibetan.syllables import split_syllables
 
@@ -144,9 +144,17 @@ def _refuse_pickle(name: str, side: str) -> None:
             )
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def _load(segmenter: Segmenter) -> CutLine:
-    kind, _, model = check_segmenter(segmenter.name).partition(":")
+    """Only Moses depends on the language, so all languages share one copy of any other segmenter."""
+    if check_segmenter(segmenter.name) == "moses":
+        return _load_by_name("moses", None, base_language(segmenter.language))
+    return _load_by_name(segmenter.name, segmenter.model_text)
+
+
+@lru_cache(maxsize=CACHED_LANGUAGES)
+def _load_by_name(name: str, model_text: str | None, language: str = "") -> CutLine:
+    kind, _, model = name.partition(":")
     if kind == "whitespace":
         return str.split
     if kind == "syllables":
@@ -155,9 +163,9 @@ def _load(segmenter: Segmenter) -> CutLine:
         from fairseq_qe.text.tibetan.crf import SHIPPED_MODEL, WordSegmenter, read_model_text
 
         path = model or SHIPPED_MODEL
-        return WordSegmenter.from_text(segmenter.model_text or read_model_text(path), path)
+        return WordSegmenter.from_text(model_text or read_model_text(path), path)
     if kind == "moses":
-        cut = _moses(base_language(segmenter.language))
+        cut = _moses(language)
     elif kind == "icu":
         cut = icu_words
     elif kind == "jieba":

@@ -1,13 +1,13 @@
 """Where running text has a space between two words."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import regex
 
-from fairseq_qe.text.languages import base_language
+from fairseq_qe.text.languages import CACHED_LANGUAGES, base_language
 from fairseq_qe.text.scripts import CJK_CHARACTERS, UNSPACED_ALPHABETS
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def running_text(words: Sequence[str], segmenter: str, language: str) -> str:
     return text.replace("།", "། ").strip()
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def _detokenizer(language: str) -> "MosesDetokenizer":
     from sacremoses import MosesDetokenizer
 

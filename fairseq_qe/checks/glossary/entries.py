@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from fairseq_qe.checks.glossary.matching import TermIndex
-from fairseq_qe.text.languages import LanguagePair, base_language, standard_tag
+from fairseq_qe.text.languages import CACHED_LANGUAGES, LanguagePair, base_language, standard_tag
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +60,8 @@ class Glossary:
 
     def for_pair(self, langs: LanguagePair) -> PairTerms:
         if langs not in self._pairs:
+            if len(self._pairs) >= CACHED_LANGUAGES:
+                self._pairs.clear()
             self._pairs[langs] = self._select(langs)
         return self._pairs[langs]
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from fairseq_qe.checks.quantities.locales import cldr_locale
+from fairseq_qe.text.languages import CACHED_LANGUAGES
 
 _DATE = re.compile(
     r"(?<![\d.])(?:(?P<year>[12]\d{3})([./-])(\d\d?)\2(\d\d?)|(\d\d?)([./-])(\d\d?)\6([12]\d{3}))(?!\d)"
@@ -35,7 +36,7 @@ def read_dates(text: str, language: str) -> Iterator[NumericDate]:
         yield NumericDate(found.span(), int(found[8]), month, day, is_sure)
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def _order(language: str) -> tuple[bool, bool]:
     """Whether the month comes before the day, and whether that is certain."""
     locale = cldr_locale(language)

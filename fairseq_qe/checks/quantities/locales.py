@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from fairseq_qe.text.languages import base_language, names_a_language, standard_tag
+from fairseq_qe.text.languages import CACHED_LANGUAGES, base_language, names_a_language, standard_tag
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -19,7 +19,7 @@ WORD = re.compile(rf"[^\W\d_]+(?:[{_MARKS}]+[^\W\d_]*)*")
 _ODD_CHARACTER = re.compile(rf"[^\D0-9]|[{re.escape(''.join(_SIGNS))}]")
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def cldr_locale(language: str) -> "Locale | None":
     """The closest locale that CLDR has, if it knows the language."""
     from babel import Locale, UnknownLocaleError
@@ -32,7 +32,7 @@ def cldr_locale(language: str) -> "Locale | None":
     return None
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def separators(language: str) -> tuple[str, str]:
     """The decimal sign and the sign between groups of digits. Both are empty for an unknown language."""
     locale = cldr_locale(language)
@@ -42,14 +42,14 @@ def separators(language: str) -> tuple[str, str]:
     return symbols["decimal"], plain(symbols["group"])
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def writes_percent_first(language: str) -> bool:
     """Whether the language writes 50% as %50, as Turkish does."""
     locale = cldr_locale(language)
     return locale is not None and locale.percent_formats[None].pattern.startswith("%")
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def is_unspaced(language: str) -> bool:
     """Whether the language is written without spaces between its words."""
     return base_language(language) in _UNSPACED

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 from unicodedata import normalize
 
 from fairseq_qe.checks.quantities.locales import LETTER, WORD, cldr_locale, is_unspaced, plain, stem
-from fairseq_qe.text.languages import base_language
+from fairseq_qe.text.languages import CACHED_LANGUAGES, base_language
 
 if TYPE_CHECKING:
     from unicode_rbnf import RbnfEngine
@@ -214,12 +214,12 @@ class NumberWords:
                 yield name, NumberWord(scale.factor, "scale")
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def number_words(language: str) -> NumberWords:
     return NumberWords(language)
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def _speller(language: str) -> "RbnfEngine | None":
     from unicode_rbnf import RbnfEngine
 

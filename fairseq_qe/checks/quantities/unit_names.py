@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING
 
 from fairseq_qe.checks.quantities.locales import LETTER, WORD, cldr_locale, is_unspaced, plain
-from fairseq_qe.text.languages import base_language
+from fairseq_qe.text.languages import CACHED_LANGUAGES, base_language
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -220,7 +220,7 @@ class UnitNames:
             self._before[sign].add(code)
 
 
-@cache
+@lru_cache(maxsize=CACHED_LANGUAGES)
 def unit_names(language: str) -> UnitNames:
     return UnitNames(language)
 
