@@ -1,7 +1,8 @@
 """Going through a delivery, and judging each segment as its state calls for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from fairseq_qe.checks.guards import SAMPLE_LINES, Guards, checked_by_pair
 from fairseq_qe.checks.rules import EMPTY, Consistency, find_faults
@@ -18,6 +19,13 @@ from fairseq_qe.text.languages import LanguagePair
 
 # A file that has no translations yet need not state their language.
 _UNDETERMINED = LanguagePair("und", "und")
+
+
+class ComparedSegment(NamedTuple):
+    """A segment, and what was found by comparing it with the earlier ones of its file."""
+
+    segment: Segment
+    found: list[Finding]
 
 
 @dataclass
@@ -51,13 +59,26 @@ class Checker:
         """Yield every segment of the named file, in order, holding only a chunk at a time."""
         consistency = self.judge.rules.consistency()
         for chunk in in_text_chunks(segments, lambda segment: segment.texts):
-            chunk = [self._with_pair(segment, file) for segment in chunk]
-            translated = list(filter(needs_judge, chunk))
-            found = [_inconsistencies(segment, consistency) for segment in translated]
-            judgements = iter(self.judge.judge(translated, found, file))
-            for segment in chunk:
-                judgement = next(judgements) if needs_judge(segment) else self._judge_by_state(segment)
-                yield CheckedSegment(file, segment, judgement)
+            yield from self.judged(file, self.compared(file, chunk, consistency))
+
+    def compared(
+        self, file: str, segments: Iterable[Segment], consistency: Consistency
+    ) -> list[ComparedSegment]:
+        """The first step of :meth:`check`, which must see a file's segments in order."""
+        segments = [self._with_pair(segment, file) for segment in segments]
+        return [
+            ComparedSegment(segment, _inconsistencies(segment, consistency) if needs_judge(segment) else [])
+            for segment in segments
+        ]
+
+    def judged(self, file: str, compared: Sequence[ComparedSegment]) -> Iterator[CheckedSegment]:
+        """The second step of :meth:`check`, which judges each segment on its own."""
+        translated = [one for one in compared if needs_judge(one.segment)]
+        segments, found = [one.segment for one in translated], [one.found for one in translated]
+        judgements = iter(self.judge.judge(segments, found, file))
+        for segment, _ in compared:
+            judgement = next(judgements) if needs_judge(segment) else self._judge_by_state(segment)
+            yield CheckedSegment(file, segment, judgement)
 
     def _with_pair(self, segment: Segment, file: str) -> Segment:
         if segment.langs or not needs_judge(segment):
