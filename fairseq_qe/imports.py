@@ -1,9 +1,22 @@
-"""Importing torch and fairseq quickly, and without side effects on the calling program."""
+"""Importing large libraries: quickly, without side effects, and with advice if one is missing."""
 
 import gc
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
+
+from fairseq_qe.errors import InputError
+
+
+def require_module(name: str, needed_by: str, install: str) -> None:
+    """Refuse to go on without a module that an install may leave out. This does not import it."""
+    if find_spec(name) is None:
+        raise InputError(f"{needed_by} needs {name}, which is not installed; in a clone, run: {install}")
+
+
+def require_fairseq(needed_by: str = "this command") -> None:
+    require_module("fairseq", needed_by, "env -u CUDA_HOME pip install .")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from fairseq_qe.checkpoints.slim_files import is_slim, read_qe_model
 from fairseq_qe.errors import InputError
-from fairseq_qe.imports import logging_left_alone
+from fairseq_qe.imports import logging_left_alone, require_fairseq
 from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.encoders.adapters import merge_adapters
 from fairseq_qe.network.encoders.bert import PackedBert
@@ -47,6 +47,7 @@ def load_network(path: FilePath, device: torch.device, precision: str) -> QENetw
 def _build(spec: ModelSpec, path: FilePath) -> QENetwork:
     if spec.model in ENCODER_SYSTEMS:
         return QENetwork(spec, *ENCODER_SYSTEMS[spec.model](spec, None))
+    require_fairseq(f"{path}: a {spec.model} model")
     with logging_left_alone():  # A predictor is a fairseq model, so only these systems wait for its import.
         from fairseq_qe.plugin.qe.model import model_from_spec
 

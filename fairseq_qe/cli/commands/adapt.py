@@ -22,6 +22,7 @@ from fairseq_qe.evaluation.table import format_results
 from fairseq_qe.formats.estimate import Estimate
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.formats.soft_labels import SOFT
+from fairseq_qe.imports import require_fairseq
 from fairseq_qe.io.lines import display_name, read_aligned
 from fairseq_qe.io.output import open_outputs, prefixed, write_row
 from fairseq_qe.outputs import HTER, SIDES
@@ -56,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    require_fairseq()
     models.check_model_options(args)
     if not args.out.endswith(".safetensors"):
         raise InputError(f"--out {args.out}: a slim file's name ends in .safetensors")

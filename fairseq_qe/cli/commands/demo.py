@@ -20,6 +20,7 @@ from fairseq_qe.demo.corpus import write_corpus
 from fairseq_qe.demo.steps import SENTENCES, steps
 from fairseq_qe.errors import MissingBackboneError
 from fairseq_qe.formats.marked_text import bracketed, pieces
+from fairseq_qe.imports import require_fairseq
 from fairseq_qe.io.lines import read_aligned, read_lines
 from fairseq_qe.io.output import new_folder
 
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    require_fairseq()
     commands, printed = steps(), {}
     with new_folder(args.out) if args.out else tempfile.TemporaryDirectory() as folder:
         logger.info("The corpus is a generated English-German toy: its scores say nothing about real MT.")

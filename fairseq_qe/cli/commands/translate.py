@@ -6,7 +6,7 @@ from tqdm import tqdm
 
 from fairseq_qe.cli import options
 from fairseq_qe.formats.generate_logs import format_log
-from fairseq_qe.imports import logging_left_alone
+from fairseq_qe.imports import logging_left_alone, require_fairseq
 from fairseq_qe.io.bursts import in_bursts
 from fairseq_qe.io.lines import count_aligned, display_name, read_lines
 from fairseq_qe.io.output import open_outputs
@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    require_fairseq()
     name, encoding = display_name(args.src), options.read_encodings(args).of()
     total = count_aligned([args.src], [encoding])
     paths = [args.out, args.log] if args.log else [args.out]
