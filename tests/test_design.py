@@ -16,7 +16,7 @@ PACKAGE = Path(fairseq_qe.__file__).parent
 # From the bottom up. A part imports only those before it.
 LAYERS = """
     errors imports user_dir builtin outputs io text tokens formats checks corpus labels evaluation report
-    network checkpoints scoring adapting gate pseudo plugin demo cli __main__
+    network checkpoints scoring adapting gate server pseudo plugin demo cli __main__
 """.split()  # noqa: SIM905
 # A predictor is a fairseq model, so loading one has to call up into the plugin, and does so only then.
 UPWARD = {("scoring/loading.py", "plugin")}

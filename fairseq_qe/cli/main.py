@@ -18,6 +18,7 @@ from fairseq_qe.io.output import drop_output
 COMMANDS = {
     "score": "score translations with a QE model",
     "check": "check translators' files, with reasons and a gate for CI",
+    "serve": "score, rerank and check over HTTP",
     "report": "turn scores into an HTML page",
     "filter": "keep the best lines of a parallel corpus",
     "rerank": "choose the best of several translations",

@@ -26,6 +26,7 @@ class Scorer:
 
     Attributes:
         outputs: What the models were trained for. Each is averaged over the models that have it.
+        options: How text is read, whatever its languages.
         thresholds: For each kind of tag, the probability from which it is BAD. See :meth:`thresholds_for`.
     """
 
@@ -35,7 +36,7 @@ class Scorer:
             shown_names(ensemble.weights),
             ensemble.thresholds,
         )
-        self._options = options
+        self.options = options
 
     def score(
         self,
@@ -128,7 +129,7 @@ class Scorer:
         return self.pipeline(langs, tokenized=True).thresholds
 
     def pipeline(self, langs: str | LanguagePair | None, tokenized: bool) -> Pipeline:
-        return Pipeline(self.ensemble, langs, tokenized, self._options)
+        return Pipeline(self.ensemble, langs, tokenized, self.options)
 
     def _estimates(
         self, segments: Iterable[Segment], langs: str | None, tokenized: bool, outputs: Sequence[str] | None
