@@ -1,10 +1,10 @@
 # Each target creates .venv and installs the package first. PYTHON chooses the interpreter.
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 # With CUDA_HOME set, fairseq's build would compile CUDA extensions that nothing here uses, and often fail.
 INSTALL := env -u CUDA_HOME $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PARALLEL_TESTS := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
-SOURCES := $(shell find fairseq_qe -name __pycache__ -prune -o -type f -print)
+SOURCES := $(shell find fairseq_qe startup -name __pycache__ -prune -o -type f -print)
 
 .PHONY: install demo test test-slow test-builtin test-cuda lint
 install: .venv/.package
@@ -29,7 +29,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# On Python 3.11 pip compiles fairseq. With torch installed first, that needs no second download of it.
+# pip compiles fairseq. With torch installed first, that needs no second download of it.
 .venv/.dependencies: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(INSTALL) --upgrade pip setuptools wheel cython numpy torch

@@ -91,18 +91,22 @@ def main() -> None:
     add("--google", type=int, default=10000, help="how many groups to draw from Google's MQM (10000)")
     add("--bio", type=int, default=3500, help="the same for Bio-MQM (3500)")
     add("--mlqe", type=int, default=15000, help="how many sources to draw from MLQE-PE (15000)")
+    add("--passes", type=int, default=1, help="how many times to draw all that, in new groups (1)")
     add("--seed", type=int, default=1)
     args = parser.parse_args()
 
     random = Random(args.seed)
     ending = "" if args.split == "train" else f"-{args.split}"
-    mqm = mqm_groups(args.data / "mqm", f"google{ending}", args.google, random)
-    mqm += mqm_groups(args.data / "mqm", f"bio{ending}", args.bio, random)
-    mlqe = list(mlqe_groups(args.data / "wmt21-qe", args.split, random))
+    mqm, mlqe = [], []
+    for _ in range(args.passes):
+        mqm += mqm_groups(args.data / "mqm", f"google{ending}", args.google, random)
+        mqm += mqm_groups(args.data / "mqm", f"bio{ending}", args.bio, random)
+        assessed = list(mlqe_groups(args.data / "wmt21-qe", args.split, random))
+        mlqe += random.sample(assessed, min(args.mlqe, len(assessed)))
     if not (mqm and mlqe):
         raise InputError(f"{args.data}: lacks {'wmt21-qe' if mqm else 'mqm'}")
     write_groups(mqm, args.out, f"mqm{ending}", _MQM_SUFFIXES)
-    write_groups(random.sample(mlqe, min(args.mlqe, len(mlqe))), args.out, f"mlqe{ending}", _MLQE_SUFFIXES)
+    write_groups(mlqe, args.out, f"mlqe{ending}", _MLQE_SUFFIXES)
 
 
 if __name__ == "__main__":

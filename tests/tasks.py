@@ -1,9 +1,10 @@
 """A tiny training run of each task, without dropout."""
 
 from support import ALBERT, ELECTRA, GRU, QE, SYSTEMS, TINY, on_encoders, on_gru
+from toy_judge import judge_options
 
 TASKS = ["translation", "states", "qe_predictor", "gru", "electra_pretraining", "albert_pretraining"]
-TASKS += [*SYSTEMS, "adapters"]
+TASKS += [*SYSTEMS, "adapters", "qe_judge"]
 
 
 def task_options(name, corpus, predictor, gru, encoders, folder):
@@ -32,4 +33,5 @@ def task_options(name, corpus, predictor, gru, encoders, folder):
             f"{on_gru('qe_ccnn', gru, encoders)} --estimator-dropout 0 --feature-cache {folder}/cache",
         ),
         "adapters": (corpus.qe, f"{cross} --adapter-rank 2"),
+        "qe_judge": (corpus.qe, f"{judge_options(encoders)} --batch-size 16"),
     }[name]

@@ -1,5 +1,6 @@
 """What the package says that it needs."""
 
+import tomllib
 from importlib.metadata import requires
 from pathlib import Path
 
@@ -16,7 +17,6 @@ def requirements(texts):
 
 
 def test_no_dependency_rules_out_our_lowest_numpy():
-    tomllib = pytest.importorskip("tomllib")
     ours = requirements(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
     (lowest,) = (bound.version for bound in ours["numpy"].specifier)
     bounds = {name: requirements(requires(name)).get("numpy") for name in ours}

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 from importlib.metadata import distribution
 
 import pytest
@@ -54,7 +55,7 @@ def run(import_path, arguments):
 
 
 def test_the_list_is_the_packages_own_with_serve_and_without_fairseq():
-    project = pytest.importorskip("tomllib").loads((ROOT / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     wanted = project["dependencies"] + project["optional-dependencies"]["serve"]
     assert [line for line in wanted if not line.startswith("fairseq")] == SCORING
 

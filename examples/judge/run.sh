@@ -6,10 +6,12 @@ source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 usage() {
   cat <<'END'
-usage: run.sh base|tibetan|probe [OPTION...] [-- more options for fairseq-train]
-  --design NAME     xlmr-matched, xlmr, labse-matched or labse (xlmr-matched; for tibetan, labse-matched)
+usage: run.sh base|fast|tibetan|probe [OPTION...] [-- more options for fairseq-train]
+  --design NAME     xlmr-matched, xlmr, labse-matched, labse or minilm (each size has its own)
+  --teacher MODEL   the judge that fast learns from (builtin)
   --rounds N        each draws new lines, and goes on from the round before (1)
-  --updates N       of up to 2,400 subwords each, in a round (3000; for tibetan, 500)
+  --updates N       in a round (base: 8000; fast: 4000; tibetan: 1500)
+  --tokens N        the subwords in an update (12000)
   --minutes N       how long a probe trains (5)
   --workers N       processes that share each update, such as one for each CPU core (1)
   --data FOLDER     the corpora, which are fetched if they are missing (runs/data)
@@ -21,11 +23,19 @@ END
 
 read_options() {
   size=${1-} design=xlmr-matched rounds=1 minutes=5 workers=1 data=runs/data wordnet=/usr/share/wordnet out=''
-  updates=3000
+  tokens=12000 teacher=builtin
+  made='--groups 75000 --repeats 4 --labels 90000' rated='--google 20000 --bio 7000 --mlqe 50000 --passes 3'
   case $size in
-    base) made='--groups 28000 --labels 18000' rated='--google 12000 --bio 3500 --mlqe 24000' ;;
-    probe) made='--groups 2000 --labels 1300' rated='--google 860 --bio 250 --mlqe 1300' ;;
-    tibetan) made='--tibetan --groups 6000' rated='' design=labse-matched updates=500 ;;
+    base) updates=8000 lr=8e-4 adapters='--adapter-rank 32 --freeze-layers 0' ;;
+    fast) updates=4000 lr=1.5e-3 adapters='--adapter-rank 48 --freeze-layers 0' design=minilm ;;
+    tibetan)
+      updates=1500 lr=8e-4 adapters='--adapter-rank 16 --freeze-layers 0' design=labse-matched
+      made='--tibetan --groups 16000 --repeats 4' rated=''
+      ;;
+    probe)
+      updates=1 lr=8e-4 adapters=''
+      made='--groups 2000 --labels 1300' rated='--google 860 --bio 250 --mlqe 1300'
+      ;;
     -h | --help) show_help ;;
     *) bad_usage ;;
   esac
@@ -35,6 +45,8 @@ read_options() {
       --design) design=${2-} ;;
       --rounds) rounds=${2-} ;;
       --updates) updates=${2-} ;;
+      --tokens) tokens=${2-} ;;
+      --teacher) teacher=${2-} ;;
       --minutes) minutes=${2-} ;;
       --workers) workers=${2-} ;;
       --data) data=${2-} ;;
@@ -47,7 +59,10 @@ read_options() {
     shift 2 || bad_usage
   done
   training_options=("$@")
-  is_positive "$rounds" && is_positive "$updates" && is_positive "$minutes" && is_positive "$workers" || bad_usage
+  local number
+  for number in "$rounds" "$updates" "$tokens" "$minutes" "$workers"; do
+    is_positive "$number" || bad_usage
+  done
   out=${out:-runs/judge/$size}
   local minilm=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 labse=sentence-transformers/LaBSE
   case $design in
@@ -55,6 +70,7 @@ read_options() {
     xlmr) network='--encoder-from builtin-mlqe --hint-layer 4' ;;
     labse-matched) network="--encoder $labse --hint-layer 8 --read-apart" ;;
     labse) network="--encoder $labse --hint-layer 4" ;;
+    minilm) network="--encoder $minilm --encoder-layers 7 --hint-layer 5 --read-apart" ;;
     *) bad_usage ;;
   esac
 }
@@ -92,7 +108,7 @@ draw_lines() {
 train_round() {
   local round=$1 lines=$out/lines$1 folder=$out/$design$1
   draw_lines "$round" "$lines"
-  local known pairs splits=made start=$network lr=8e-4 schedule
+  local known pairs splits=made start=$network rate=$lr schedule taught=()
   # The catalogues have some languages that the encoder cannot read.
   known=$(known_languages)
   pairs=$(ls "$lines" | grep -Ex "(${known//,/|})-(${known//,/|})")
@@ -100,9 +116,12 @@ train_round() {
     splits=made,mqm,mlqe
   fi
   if ((round > 1)); then
-    start="--start-from $out/$design$((round - 1))/checkpoint_last.pt" lr=5e-4
+    start="--start-from $out/$design$((round - 1))/checkpoint_last.pt" rate=$(awk "BEGIN { print $lr / 2 }")
   fi
-  schedule="$(schedule_updates "$updates" 100) --max-tokens $((2400 / workers))"
+  if [[ $size == fast ]]; then
+    taught=(--teacher "$teacher")
+  fi
+  schedule="$(schedule_updates "$updates" 1000) --max-tokens $((tokens / workers))"
   if [[ $size == probe ]]; then
     schedule='--batch-size 8 --lr-scheduler inverse_sqrt --warmup-updates 40'
     schedule+=" --stop-time-hours $(awk "BEGIN { print $minutes / 60 }")"
@@ -110,8 +129,8 @@ train_round() {
   # The guards would take the made lines for faulty files.
   train "$folder" "$lines" --task quality_estimation --arch qe_judge --langs "${pairs//$'\n'/,}" --train-subset $splits \
     --group-by-source --no-guards --disable-validation --other-languages "$known" --cpu-bf16 \
-    --lr $lr --head-lr $lr --adam-betas '(0.9, 0.98)' --seed "$round" --save-interval-updates 250 \
-    $start $schedule "${training_options[@]}"
+    --lr $rate --head-lr $rate --adam-betas '(0.9, 0.98)' --seed "$round" --save-interval-updates 100 \
+    $start $adapters $schedule "${taught[@]}" "${training_options[@]}"
 }
 
 known_languages() {

@@ -145,7 +145,7 @@ def checked_by_pair(
     return segments
 
 
-def checked_words(
+def checked_words[PairRow: Sequence[object]](
     rows: Iterable[PairRow], names: Sequence[str], remedy: str, enabled: bool = True
 ) -> Iterator[PairRow]:
     """Check now that the first rows, of whatever language, are cut into words, and return all of them.

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from tqdm import tqdm
 
@@ -43,7 +43,7 @@ def load_pipelines(args: argparse.Namespace, given: SegmentFiles, rules: bool) -
 
 
 @dataclass
-class Run(Generic[T]):
+class Run[T]:
     """Estimates the input a chunk at a time, and gives the command's result for each segment.
 
     Attributes:

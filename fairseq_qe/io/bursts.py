@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from queue import Empty, Queue
 from threading import Thread
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ class _End:
     error: Exception | None = None
 
 
-class Arrivals(Generic[T]):
+class Arrivals[T]:
     """Reads items on another thread, so that the caller can take those that are there without blocking."""
 
     def __init__(self, items: Iterable[T]) -> None:
@@ -69,7 +69,7 @@ class Arrivals(Generic[T]):
             self._queue.put(_End(error))
 
 
-def in_bursts(items: Iterable[T], from_pipe: bool) -> Iterator[Iterator[T]]:
+def in_bursts[T](items: Iterable[T], from_pipe: bool) -> Iterator[Iterator[T]]:
     """The items in runs, each of which the caller should answer before it takes the next.
 
     A file is one run.

@@ -14,14 +14,14 @@ _CHUNK_CHARS = 150_000
 _CHARS_PER_TEXT = 10
 
 
-def in_chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def in_chunks[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     """Lists of ``size`` items. The last may be shorter."""
     items = iter(items)
     while chunk := list(islice(items, size)):
         yield chunk
 
 
-def in_text_chunks(items: Iterable[T], texts_of: Callable[[T], Iterable[str]]) -> Iterator[list[T]]:
+def in_text_chunks[T](items: Iterable[T], texts_of: Callable[[T], Iterable[str]]) -> Iterator[list[T]]:
     """Lists of items that hold about equally much text. The items before a bad one come before its error."""
     chunk: list[T] = []
     size = 0
@@ -40,7 +40,7 @@ def in_text_chunks(items: Iterable[T], texts_of: Callable[[T], Iterable[str]]) -
         yield chunk
 
 
-def peek(items: Iterable[T], count: int) -> tuple[list[T], Iterator[T]]:
+def peek[T](items: Iterable[T], count: int) -> tuple[list[T], Iterator[T]]:
     """The first items, and an iterator of all items.
 
     An error among the first is raised when it is reached.

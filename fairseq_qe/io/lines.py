@@ -121,7 +121,7 @@ def _unless_utf8(lines: Iterator[str], name: str, encoding: Encoding) -> Iterato
         raise InputError(f"{name}, {example}; say which this file is with {encoding.option}")
 
 
-def zip_aligned(
+def zip_aligned[T](
     names: Sequence[str], columns: Sequence[Iterable[T]], most_surplus: int | None = None
 ) -> Iterator[tuple[T, ...]]:
     """Like ``zip``, but columns of unequal length are an error that gives their names and counts.

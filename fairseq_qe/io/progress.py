@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from threading import Lock
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from fairseq_qe.errors import InputError
 
@@ -21,7 +21,7 @@ _APPLICATION_ID = 0x66715145
 _SECONDS_BETWEEN_SAVES = 2.0
 
 
-class Progress(Generic[T]):
+class Progress[T]:
     """The results of a run's chunks, in order, and those of the steps within the chunk that is under way.
 
     A result is plain JSON data. It is kept under a hash of its input and of the run's settings, so it is used

@@ -32,7 +32,7 @@ class Shard:
         return range(start, stop)
 
 
-def chunks_with(lines: range, chunks: Iterable[list[T]]) -> Iterator[tuple[int, list[T], slice]]:
+def chunks_with[T](lines: range, chunks: Iterable[list[T]]) -> Iterator[tuple[int, list[T], slice]]:
     """Yield each chunk that has some of the lines: its number, the whole chunk, and where they are in it.
 
     A shard works on its first and last chunks whole, so that its results are one run's to the last bit.

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 from lxml import etree
 
 from fairseq_qe.errors import InputError
 
-XmlElement: TypeAlias = etree._Element
+type XmlElement = etree._Element
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # So much may be in memory at once. An XLIFF file's header can hold the whole original document.
 MAX_STRETCH_BYTES = 50_000_000

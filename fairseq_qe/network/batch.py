@@ -14,7 +14,7 @@ from fairseq_qe.network.interface import Batch, SideBatch, Windows
 from fairseq_qe.tokens.codec import Encoded
 from fairseq_qe.tokens.windows import Example
 
-# Where a batch has long lines, its windows are read this many at a time, which bounds the memory.
+# To bound the memory, no more windows are read at a time than this, or than the batch has lines.
 _WINDOWS_AT_ONCE = 16
 
 
@@ -26,8 +26,7 @@ def collate(examples: Sequence[Example]) -> Batch:
     # Each window has a gap more than it has words, and shares a gap with the next window of its line.
     gap_counts = np.array([len(mt.word_lengths) + 1 for _, mt in windows])
     shared_gaps_so_far = np.repeat(np.arange(len(windows)) - window_lines, gap_counts)
-    has_long_lines = len(windows) > len(examples)
-    step = _WINDOWS_AT_ONCE if has_long_lines else len(windows)
+    step = max(_WINDOWS_AT_ONCE, len(examples))
     return Batch(
         parts=[_collate_windows(windows[start : start + step]) for start in range(0, len(windows), step)],
         window_lines=torch.from_numpy(window_lines),

@@ -21,11 +21,8 @@ CPU_BF16_HELP = "train with bf16 autocast on a CPU that has native bf16; no effe
 @cache
 def cpu_has_bf16() -> bool:
     """Whether bf16 runs natively. Emulated, it is many times slower than fp32."""
-    if hasattr(torch.cpu, "get_capabilities"):
-        capabilities = torch.cpu.get_capabilities()
-        native = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
-    else:  # Older releases of torch have no public way to ask.
-        native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    capabilities = torch.cpu.get_capabilities()
+    native = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
     return bool(native and torch.backends.mkldnn.is_available())
 
 

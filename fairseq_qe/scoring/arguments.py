@@ -59,7 +59,7 @@ def checked_paths(models: FilePath | Iterable[FilePath]) -> list[FilePath]:
     return paths
 
 
-def checked_list(name: str, items: Iterable[T], expected: str) -> Iterable[T]:
+def checked_list[T](name: str, items: Iterable[T], expected: str) -> Iterable[T]:
     """Refuse what Python would iterate over in another way than its user means, or not at all."""
     kind = type(items).__name__
     if isinstance(items, str | bytes):

@@ -42,7 +42,7 @@ def plan_batches(examples: Sequence[Example], extractor: Extractor, device: torc
     return [order[run] for run in batch_slices([examples[index].size for index in order], most)]
 
 
-def run_batches(run: Callable[[T], R], batches: Sequence[T], device: torch.device) -> list[R]:
+def run_batches[T, R](run: Callable[[T], R], batches: Sequence[T], device: torch.device) -> list[R]:
     """The result of each batch. On a CPU, several run at once, and divide torch's threads among them."""
     with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
         with _THREAD_COUNT_LOCK:

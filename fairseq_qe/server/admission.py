@@ -43,7 +43,7 @@ class Admission:
         self._check_size(int(request.headers.get("content-length", 0)))
         try:
             return await asyncio.wait_for(self._read(request, held), self._limits.body_seconds)
-        except asyncio.TimeoutError:
+        except TimeoutError:
             cause = f"the body did not arrive within {self._limits.body_seconds:g} seconds"
             raise RefusedRequest(HTTPStatus.REQUEST_TIMEOUT, cause) from None
 

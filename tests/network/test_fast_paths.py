@@ -26,7 +26,7 @@ from fairseq_qe.plugin.predictor.prefix_tree import prefix_trees
 from fairseq_qe.scoring.batching import plan_batches
 from fairseq_qe.tokens.codec import Encoded
 from fairseq_qe.tokens.windows import Example
-from support import numbers
+from support import NEEDS_GPU, numbers
 
 BERTS = ["bert", "electra", "electra-generator", "xlm-roberta", "camembert", "roberta"]
 # Few symbols, so that sources recur and translations begin or end alike.
@@ -160,3 +160,15 @@ def test_the_heads_stay_in_fp32(system):
     network = fairseq_qe.load(system.path, device="cpu", precision="bf16").ensemble.members[0].network
     assert {weight.dtype for weight in network.estimator.parameters()} == {torch.float32}
     assert torch.bfloat16 in {weight.dtype for weight in network.extractor.parameters()}
+
+
+@pytest.mark.parametrize("width", [pytest.param(width, marks=NEEDS_GPU) for width in (32, 64)])
+def test_attention_without_padding_on_a_gpu_follows_the_cpu(width):
+    lengths = torch.tensor([5, 1, 130, 17])
+    inputs = torch.randn(3, int(lengths.sum()), 4, width, generator=torch.Generator().manual_seed(0))
+    results = []
+    for x in (inputs.cuda().half().requires_grad_(), inputs.requires_grad_()):
+        context = Packing(lengths.to(x.device), 130).attend(*x)
+        context.square().sum().backward()
+        results.append([context.float().cpu(), x.grad.float().cpu()])
+    torch.testing.assert_close(*results, atol=0.03, rtol=0.02)

@@ -19,7 +19,7 @@ from fairseq_qe.network.encoders.extractors import CrossExtractor
 from fairseq_qe.network.encoders.hub_encoder import Frame, HubEncoder
 from fairseq_qe.network.estimators.linear import LinearEstimator
 from fairseq_qe.network.estimators.word_priors import WordPriors
-from fairseq_qe.plugin.qe.dataset import QEDataset
+from fairseq_qe.plugin.qe.dataset import EncodedLines, QEDataset
 from fairseq_qe.plugin.qe.loss import ranking_loss
 from fairseq_qe.text.spacing import spaces_before
 from fairseq_qe.tokens.hub_codec import MARKS, HubCodec, MarkedCodec
@@ -146,7 +146,7 @@ def test_word_priors_count_labelled_words_and_stay_out_of_training(encoders):
     extractor, priors = extractor_of(encoders / "bert"), WordPriors(["hter", "mt"])
     lines = [LabelledLine(["dogs"], ["Hunde", "Autos"], tags={"mt": [True, False]})] * 8
     lines += [LabelledLine(["dogs"], ["Katzen", "Autos"] * 40)]
-    priors.count(QEDataset(lines, extractor.codecs, ["mt"], shuffle=False).in_batches(2))
+    priors.count(QEDataset(EncodedLines(lines, extractor.codecs, ["mt"]), shuffle=False).in_batches(2))
     windows, logits = windows_of(extractor, [("dogs", "Autos Hunde Katzen")]), {"mt": torch.ones(3)}
     assert priors(logits, windows) == logits
     expected = 0.8 + 0.3 * torch.tensor([2 / 10, 10 / 2, 1]).log()

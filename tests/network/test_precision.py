@@ -14,7 +14,7 @@ from fairseq_qe.checkpoints.slim_files import read_qe_model
 from fairseq_qe.formats.wmt_layout import read_labelled
 from fairseq_qe.plugin.predictor.loss import PredictorLoss
 from fairseq_qe.plugin.predictor.model_files import _translation_model
-from fairseq_qe.plugin.qe.dataset import QEDataset
+from fairseq_qe.plugin.qe.dataset import EncodedLines, QEDataset
 from fairseq_qe.plugin.qe.loss import QELoss, QELossConfig
 from support import SYSTEMS
 
@@ -47,7 +47,9 @@ def step(request, trained, checkpoints, corpus):
     lines = list(read_labelled(str(corpus.qe / "dev")))[:3]
     lines[0].mt, lines[0].src, lines[0].tags = lines[0].mt * 40, lines[0].src * 40, {}
     lines[1].mt, lines[1].tags = [], {}
-    sample = QEDataset(lines, model.extractor.codecs, model.spec.outputs, False).collater([0, 1, 2])
+    sample = QEDataset(EncodedLines(lines, model.extractor.codecs, model.spec.outputs), False).collater(
+        [0, 1, 2]
+    )
     assert len(sample["net_input"]["window_lines"]) > 3
     return model, lambda m: QELoss(QELossConfig(rank_weight=1, bad_weight=2), task)(m, sample)[0]
 

@@ -5,11 +5,13 @@ import unicodedata
 
 import numpy as np
 import pytest
+import torch
 
 import fairseq_qe
 from fairseq_qe import InputError
 from fairseq_qe.formats.wmt_layout import read_labelled
-from support import lines, logged, numbers, on_encoders, train, write
+from fairseq_qe.network.encoders.adapters import AdaptedLinear, with_higher_rank
+from support import NEEDS_GPU, lines, logged, numbers, on_encoders, train, write
 from toy_judge import CRITICAL, MAJOR, WRONG_WORDS, judge_options
 
 SOURCE, RIGHT = "two old dogs see three red cars.", "zwei alte Hunde sehen drei rote Autos."
@@ -191,7 +193,7 @@ def test_only_a_judge_learns_spans(judge, encoders, tmp_path):
     "start",
     [
         "--encoder {encoders}/bert --read-apart",
-        "--encoder-from {slim} --aligner {encoders}/camembert --batch-size 8",
+        "--encoder-from {slim} --aligner {encoders}/camembert --batch-size 8 --adapter-rank 3",
         "--start-from {judge}",
     ],
 )
@@ -240,3 +242,40 @@ def test_max_tokens_fills_batches_of_groups_without_counting_padding(judge, enco
     for max_tokens, updates in ((97, 1), (96, 2), (23, 7)):
         log = train(tmp_path, tmp_path / str(max_tokens), f"{options} --max-tokens {max_tokens}")
         assert logged(log, "train")["num_updates"] == updates
+
+
+def test_wider_adapters_start_with_the_effect_of_the_narrow_ones():
+    narrow, wide = [AdaptedLinear(torch.nn.Linear(6, 4), rank) for rank in (2, 5)]
+    torch.nn.init.normal_(narrow.up)
+    weights = with_higher_rank(torch.nn.ModuleList([narrow]).state_dict(), 5)
+    torch.nn.ModuleList([wide]).load_state_dict(weights)
+    torch.testing.assert_close(wide.merged().weight, narrow.merged().weight)
+    assert wide.down.abs().sum(dim=1).all()
+
+
+@pytest.mark.parametrize("cpu", [True, pytest.param(False, marks=NEEDS_GPU)])
+def test_a_student_learns_its_teachers_marks_from_data_that_denies_them(judge, encoders, tmp_path, cpu):
+    for suffix in ("src", "mt", "mqm"):
+        write(tmp_path / f"train.{suffix}", lines(judge.data / f"spans.{suffix}"))
+    write(tmp_path / "train.errors", ["[]"] * len(lines(tmp_path / "train.mt")))
+    options = f"{judge_options(encoders)} --teacher {judge.path} --teacher-share 1 --disable-validation"
+    train(tmp_path, tmp_path / "model", f"{options} --batch-size 16 --max-epoch 5", cpu)
+    student = fairseq_qe.load(tmp_path / "model/checkpoint_last.pt")
+    wrong, right = student.score([SOURCE] * 2, [with_word(CRITICAL), RIGHT])
+    assert (
+        CRITICAL in [with_word(CRITICAL)[error.start : error.end] for error in wrong.errors]
+        and not right.errors
+    )
+
+
+def test_a_teacher_must_read_as_its_student_does(judge, slim, encoders, tmp_path):
+    with pytest.raises((InputError, SystemExit), match="must be judges with one vocabulary"):
+        train(judge.data, tmp_path, f"{judge_options(encoders)} --teacher {slim.path}")
+
+
+def test_several_processes_read_the_data_as_one_does(judge, encoders, tmp_path):
+    options = f"{judge_options(encoders)} --train-subset spans,train,spans-dev --max-update 3 --batch-size 50"
+    losses = [
+        logged(train(judge.data, tmp_path / jobs, f"{options} --num-workers {jobs}"))["loss"] for jobs in "02"
+    ]
+    assert losses[0] == losses[1]

@@ -4,7 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import regex
 
@@ -77,7 +77,7 @@ def _loose_stems(term: str) -> list[str]:
     return stems
 
 
-class TermIndex(Generic[Meaning]):
+class TermIndex[Meaning]:
     """Finds any of many terms of one language. A word may have a short ending, but no other change."""
 
     def __init__(self, terms: Iterable[tuple[str, Meaning]], language: str) -> None:

@@ -1,7 +1,7 @@
 """The config file, which turns rules off, changes their severities and silences single findings."""
 
 import re
-import sys
+import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -10,11 +10,6 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.formats.findings import SEVERITIES, Finding, Severity
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.io.lines import FilePath, display_name, read_lines
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 KINDS = (
     *("empty", "untranslated", "language", "number", "unit"),

@@ -17,7 +17,7 @@ class AdaptedLinear(nn.Module):
         super().__init__()
         self.weight = linear.weight
         self.bias = linear.bias
-        self.down = nn.Parameter(nn.init.kaiming_uniform_(torch.empty(rank, linear.in_features), a=5**0.5))
+        self.down = nn.Parameter(_random_rows(rank, linear.in_features))
         self.up = nn.Parameter(torch.zeros(linear.out_features, rank))
         self._converted: tuple[object, Tensor] | None = None
 
@@ -41,6 +41,21 @@ class AdaptedLinear(nn.Module):
     def merged(self) -> nn.Linear:
         """Return a plain linear layer whose weight includes the low-rank change."""
         return linear_from_weights(self.weight.addmm(self.up, self.down), self.bias)
+
+
+def _random_rows(rank: int, width: int) -> Tensor:
+    return nn.init.kaiming_uniform_(torch.empty(rank, width), a=5**0.5)
+
+
+def with_higher_rank(weights: dict[str, Tensor], rank: int) -> dict[str, Tensor]:
+    """Return a model's weights with its adapters widened to this rank. Their effect stays the same."""
+    widened = dict(weights)
+    for name, value in weights.items():
+        if name.endswith(".down") and len(value) < rank:
+            widened[name] = torch.cat([value, _random_rows(rank - len(value), value.size(1))])
+        elif name.endswith(".up"):
+            widened[name] = functional.pad(value, (0, rank - value.size(1)))
+    return widened
 
 
 def linear_from_weights(weight: Tensor, bias: Tensor | None) -> nn.Linear:

@@ -4,10 +4,11 @@ The rows are joined into one. Only attention needs them apart, so it alone is re
 """
 
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from fairseq_qe.network.attention import attend
 from fairseq_qe.network.precision import no_autocast
@@ -38,6 +39,11 @@ class Packing:
         lengths, rows = self.mask.sum(dim=1).unique_consecutive(return_counts=True)
         return list(zip(rows.tolist(), lengths.tolist(), strict=True))
 
+    @cached_property
+    def _row_bounds(self) -> Tensor:
+        """Where each row starts among the packed tokens, and where the last one ends."""
+        return functional.pad(self.mask.sum(dim=1).cumsum(0), (1, 0)).int()
+
     def pack(self, padded: Tensor) -> Tensor:
         return padded.flatten(0, 1).index_select(0, self._pack_indices)
 
@@ -59,6 +65,11 @@ class Packing:
                 )
         if query.is_cpu:  # On a CPU, an extra call costs less than padding does.
             return self._attend_run_by_run(query, key, value, scale, is_causal)
+        if _has_flash_kernel(query) and not is_causal:
+            from torch.nn.attention.varlen import varlen_attn  # It takes a second to import.
+
+            bounds, longest = self._row_bounds, self.mask.size(1)
+            return cast(Tensor, varlen_attn(query, key, value, bounds, bounds, longest, longest, scale=scale))
         query = self.unpack(query).transpose(1, 2)
         key = self.unpack(key).transpose(1, 2)
         value = self.unpack(value).transpose(1, 2)
@@ -87,6 +98,12 @@ class Packing:
             )
             contexts.append(context.transpose(1, 2).flatten(0, 1))
         return torch.cat(contexts)
+
+
+def _has_flash_kernel(query: Tensor) -> bool:
+    """Whether FlashAttention, which needs no padding, takes this GPU, this type and this width."""
+    is_suitable = query.is_cuda and query.element_size() == 2 and query.size(-1) in (32, 64)
+    return is_suitable and torch.cuda.get_device_capability(query.device) >= (8, 0)
 
 
 def packed_attention(

@@ -27,9 +27,9 @@ def copy_atomically() -> None:
 
 
 def leave_out_placeholder() -> None:
-    """Make a Transformer's weights the same under every fairseq.
+    """Open Transformers that were saved under any fairseq.
 
-    Upstream's last release saves a meaningless ``_float_tensor`` with the positions, and later code does not.
+    Release 0.12.2 saves a meaningless ``_float_tensor`` with the positions, and later code does not.
     """
     from fairseq.modules import SinusoidalPositionalEmbedding
 

@@ -41,7 +41,6 @@ class PretrainingTask(FairseqTask):
     """Whether the text must already be segmented into words."""
 
     network: dict[str, Any]
-    source_dictionary = target_dictionary = None  # Upstream's last release raises an error for these.
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:

@@ -18,6 +18,7 @@ from torch.nn import functional
 from fairseq_qe.network.precision import cpu_bf16_autocast
 from fairseq_qe.outputs import OUTPUTS, Output, Scale, is_score
 from fairseq_qe.plugin.qe.model import QEModel
+from fairseq_qe.plugin.qe.teacher import Teacher
 from fairseq_qe.plugin.qe.validation import batch_statistics
 
 # The difference in a score that the ranking loss reads as one unit of log-odds.
@@ -58,6 +59,10 @@ class QELossConfig(_WeightOptions):
         default=None,
         metadata={"help": "of a loss on the scores' order (default: the model's with --group-by-source)"},
     )
+    teacher: str = field(default="", metadata={"help": "a judge whose predictions are mixed into the labels"})
+    teacher_share: float = field(
+        default=0.7, metadata={"help": "its weight in a label that the data has too"}
+    )
     score_loss: Optional[ChoiceEnum(list(_ERRORS))] = field(  # type: ignore[valid-type]
         default=None, metadata={"help": "mean squared or mean absolute error (default: the model's)"}
     )
@@ -72,14 +77,17 @@ class QELoss(FairseqCriterion):
         self.bad_weight = cfg.bad_weight
         self.rank_weight = cfg.rank_weight
         self.score_loss = cfg.score_loss
+        self._teacher_options = (cfg.teacher, cfg.teacher_share) if cfg.teacher else None
+        self._teacher: Teacher | None = None
 
     def forward(
         self, model: QEModel, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
         with cpu_bf16_autocast(self.task.cfg.cpu_bf16 and self.training, sample["id"]):
             outputs = model(sample["net_input"])
+        labels = self._labels(model, sample)
         losses = [
-            self._output_loss(model, name, values, sample["labels"][name].float(), sample.get("groups"))
+            self._output_loss(model, name, values, labels[name].float(), sample.get("groups"))
             for name, values in outputs.items()
         ]
         lines = sample["nsentences"]
@@ -88,6 +96,13 @@ class QELoss(FairseqCriterion):
         if not self.training:
             log |= batch_statistics(outputs, sample)
         return loss, lines, log
+
+    def _labels(self, model: QEModel, sample: dict[str, Any]) -> dict[str, Tensor]:
+        """Return the batch's labels. In training, any teacher has its share in them."""
+        if not (self.training and self._teacher_options):
+            return dict(sample["labels"])
+        self._teacher = self._teacher or Teacher(*self._teacher_options, model.spec, sample["id"].device)
+        return self._teacher.blend(sample["net_input"], sample["labels"])
 
     def _output_loss(
         self, model: QEModel, name: str, values: Tensor, labels: Tensor, groups: Tensor | None

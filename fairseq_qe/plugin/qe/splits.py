@@ -3,8 +3,11 @@
 import logging
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
 
 from fairseq_qe.checks.guards import Guards
 from fairseq_qe.errors import InputError
@@ -13,6 +16,8 @@ from fairseq_qe.io.compression import without_compression
 from fairseq_qe.io.encodings import Encodings
 from fairseq_qe.io.lines import read_aligned, read_lines
 from fairseq_qe.outputs import OUTPUTS, Scale
+from fairseq_qe.plugin.forked import map_forked
+from fairseq_qe.plugin.qe.dataset import EncodedLines
 from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.text.normalisation import composed
 from fairseq_qe.tokens.codec import Codec
@@ -20,6 +25,13 @@ from fairseq_qe.tokens.codec import Codec
 logger = logging.getLogger(__name__)
 
 _HELD_OUT_SOURCE_FILE = re.compile(r"(dev|test).*\.src")
+
+
+class DataSet(NamedTuple):
+    """The files of one split of one pair."""
+
+    pair: LanguagePair
+    prefix: str
 
 
 def split_prefixes(folders: Sequence[str], split: str) -> list[str]:
@@ -33,12 +45,14 @@ class QEFolder:
     """A folder of QE data: ``FOLDER/SPLIT.*`` for one pair, or ``FOLDER/PAIR/SPLIT.*`` for any number.
 
     A split may also be a path from there, or several with commas, which are read as one.
+    Up to ``jobs`` processes read the files.
     """
 
     folder: str
     pairs: Sequence[LanguagePair]
     encodings: Encodings
     guards: bool
+    jobs: int = 1
 
     def prefix(self, pair: LanguagePair, split: str) -> str:
         """Return the first of a split's possible prefixes that has files, or the usual one if none has."""
@@ -51,58 +65,66 @@ class QEFolder:
                 return prefix
         return prefixes[0]
 
-    def lines(self, splits: str, codecs: Sequence[Codec] = ()) -> Iterator[LabelledLine]:
-        """Yield the lines of these splits for every pair. The text is checked against any ``codecs``."""
-        for pair in self.pairs:
-            yield from self._pair_lines(pair, splits, codecs)
+    def encoded(
+        self, splits: str, codecs: Sequence[Codec], outputs: Sequence[str], validation: str | None = None
+    ) -> EncodedLines:
+        """Return the lines of these splits for every pair. The text is checked against the codecs.
 
-    def training_lines(self, splits: str, validation: str, codecs: Sequence[Codec]) -> Iterator[LabelledLine]:
-        """Yield the lines, except those whose source is in another pair's validation or test set.
-
-        This matters because MLQE-PE's pairs share sources.
+        Args:
+            validation: Given for training. A line is then left out if its source is in another pair's
+                validation or test set. This matters because MLQE-PE's pairs share sources.
         """
         held_out = {}
-        if len(self.pairs) > 1:
+        if validation is not None and len(self.pairs) > 1:
             held_out = {pair: self._held_out_sources(pair, validation) for pair in self.pairs}
-        for pair in self.pairs:
-            excluded: set[str] = set()
-            for other_pair, sources in held_out.items():
-                if other_pair != pair:
-                    excluded |= sources
-            dropped = 0
-            for line in self._pair_lines(pair, splits, codecs):
-                if excluded and _sentence_key(line.src or []) in excluded:
-                    dropped += 1
-                else:
-                    yield line
-            if dropped:
-                logger.info(
-                    f"{pair}: left out {dropped:,} lines whose source is in another pair's dev or test set"
-                )
 
-    def scan_labels(self, split: str) -> tuple[list[str], dict[str, list[float]]]:
-        """Return the outputs that a split has labels for, and each z-score's lowest and highest label."""
+        def encode(data_set: DataSet) -> EncodedLines:
+            excluded = set().union(*(sources for pair, sources in held_out.items() if pair != data_set.pair))
+            lines = _without_sources(self._read(data_set, codecs), excluded, data_set.pair)
+            return EncodedLines(lines, codecs, outputs)
+
+        first, *others = map_forked(encode, self._data_sets(splits), self.jobs)
+        while others:
+            first.extend(others.pop(0))
+        return first
+
+    def scan_labels(self, splits: str) -> tuple[list[str], dict[str, list[float]]]:
+        """Return the outputs that the splits have labels for, and each z-score's lowest and highest label."""
         found: set[str] = set()
         ranges: dict[str, list[float]] = {}
-        for line in self.lines(split):
-            found.update(line.outputs)
-            for name, score in line.scores.items():
-                if OUTPUTS[name].scale is Scale.Z_SCORE:
-                    low, high = ranges.get(name, (score, score))
-                    ranges[name] = [min(low, score), max(high, score)]
+        for outputs, z_scores in map_forked(self._scan, self._data_sets(splits), self.jobs):
+            found |= outputs
+            for name, scores in z_scores.items():
+                scores.extend(ranges.get(name, []))
+                ranges[name] = [min(scores), max(scores)]
         return [name for name in OUTPUTS if name in found], ranges
 
-    def _pair_lines(self, pair: LanguagePair, splits: str, codecs: Sequence[Codec]) -> Iterator[LabelledLine]:
-        pair_index = self.pairs.index(pair)
-        for split in splits.split(","):
+    def _scan(self, data_set: DataSet) -> tuple[set[str], dict[str, list[float]]]:
+        """Return the outputs that a data set has labels for, and its labels of each z-score."""
+        outputs: set[str] = set()
+        z_scores = defaultdict(list)
+        for line in self._read(data_set, ()):
+            outputs.update(line.outputs)
+            for name, score in line.scores.items():
+                if OUTPUTS[name].scale is Scale.Z_SCORE:
+                    z_scores[name].append(score)
+        return outputs, z_scores
+
+    def _data_sets(self, splits: str) -> list[DataSet]:
+        found = []
+        for pair, split in product(self.pairs, splits.split(",")):
             if os.path.isabs(split) and len(self.pairs) > 1:
                 raise InputError(f"{split}: with several pairs, a split is a name in each pair's folder")
             prefix = self.prefix(pair, split)
-            if not data_files(prefix) and self._may_lack(pair, split, splits):
-                continue
-            self._check_text(pair, prefix, codecs)
-            for line in read_labelled(prefix, self.encodings):
-                yield replace(line, pair=pair_index)
+            if data_files(prefix) or not self._may_lack(pair, split, splits):
+                found.append(DataSet(pair, prefix))
+        return found
+
+    def _read(self, data_set: DataSet, codecs: Sequence[Codec]) -> Iterator[LabelledLine]:
+        self._check_text(*data_set, codecs)
+        pair_index = self.pairs.index(data_set.pair)
+        for line in read_labelled(data_set.prefix, self.encodings):
+            yield replace(line, pair=pair_index)
 
     def _may_lack(self, pair: LanguagePair, split: str, splits: str) -> bool:
         """Whether a pair may lack this split: it has another of them, and some other pair has this one."""
@@ -137,6 +159,19 @@ class QEFolder:
                 keys.add(_sentence_key(line.split()))
         keys.discard("")
         return keys
+
+
+def _without_sources(
+    lines: Iterator[LabelledLine], excluded: set[str], pair: LanguagePair
+) -> Iterator[LabelledLine]:
+    dropped = 0
+    for line in lines:
+        if excluded and _sentence_key(line.src or []) in excluded:
+            dropped += 1
+        else:
+            yield line
+    if dropped:
+        logger.info(f"{pair}: left out {dropped:,} lines whose source is in another pair's dev or test set")
 
 
 def _sentence_key(words: Sequence[str]) -> str:

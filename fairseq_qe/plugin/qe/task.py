@@ -72,6 +72,7 @@ class QETaskConfig(ResumingConfig):
     cpu_int8: bool = field(
         default=False, metadata={"help": "on a CPU, run a pretrained encoder's frozen linear layers in int8"}
     )
+    num_workers: int = II("dataset.num_workers")
     train_subset: str = II("dataset.train_subset")
     valid_subset: str = II("dataset.valid_subset")
     disable_validation: bool = II("dataset.disable_validation")
@@ -82,7 +83,6 @@ class QETaskConfig(ResumingConfig):
 @register_task("quality_estimation", dataclass=QETaskConfig)
 class QualityEstimationTask(FairseqTask):
     spec: ModelSpec
-    source_dictionary = target_dictionary = None  # Upstream's last release raises an error for these.
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
@@ -96,7 +96,7 @@ class QualityEstimationTask(FairseqTask):
             raise InputError("quality_estimation needs the language pair, such as --langs en-zh")
         pairs = [LanguagePair.parse(pair) for pair in cfg.langs.split(",")]
         encodings = Encodings(cfg.encoding, {"src": cfg.src_encoding, "mt": cfg.mt_encoding})
-        self.folder = QEFolder(cfg.data, pairs, encodings, not cfg.no_guards)
+        self.folder = QEFolder(cfg.data, pairs, encodings, not cfg.no_guards, cfg.num_workers)
         self._tunes_thresholds = False
         self._has_begun_training = False
 
@@ -231,12 +231,10 @@ class QualityEstimationTask(FairseqTask):
 
     def load_dataset(self, split: str, combine: bool = False, **_: Any) -> None:
         is_training = split == self.cfg.train_subset
-        if is_training:
-            lines = self.folder.training_lines(split, self.cfg.valid_subset, self.codecs)
-        else:
-            lines = self.folder.lines(split, self.codecs)
+        validation = self.cfg.valid_subset if is_training else None
+        lines = self.folder.encoded(split, self.codecs, self.spec.outputs, validation)
         by_length = self._extractor_pads or not is_training
-        dataset = QEDataset(lines, self.codecs, self.spec.outputs, shuffle=is_training, by_length=by_length)
+        dataset = QEDataset(lines, shuffle=is_training, by_length=by_length)
         logger.info(f"{split}: {len(dataset):,} lines")
         self.datasets[split] = GroupedDataset(dataset) if self.cfg.group_by_source else dataset
         if self.cfg.group_by_source and len(self.datasets[split]) == len(dataset):

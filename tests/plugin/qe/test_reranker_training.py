@@ -11,7 +11,7 @@ import fairseq_qe
 from fairseq_qe import InputError
 from fairseq_qe.cli.main import main
 from fairseq_qe.formats.wmt_layout import LabelledLine, read_labelled
-from fairseq_qe.plugin.qe.dataset import QEDataset
+from fairseq_qe.plugin.qe.dataset import EncodedLines, QEDataset
 from fairseq_qe.plugin.qe.grouped_dataset import GroupedDataset
 from fairseq_qe.plugin.qe.loss import ranking_loss
 from support import lines, logged, on_encoders, train, write
@@ -48,7 +48,7 @@ def test_batches_hold_whole_groups_and_every_line_once(model, sizes, batch_size)
         for _ in range(size)
     ]
     dataset = GroupedDataset(
-        QEDataset(rows, model.ensemble.members[0].network.extractor.codecs, ["hter"], True)
+        QEDataset(EncodedLines(rows, model.ensemble.members[0].network.extractor.codecs, ["hter"]), True)
     )
     batches = [
         dataset.collater(list(batch))

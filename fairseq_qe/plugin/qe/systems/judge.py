@@ -11,6 +11,7 @@ from torch import Tensor
 from fairseq_qe.checkpoints.backbones import tokens_of
 from fairseq_qe.checkpoints.slim_files import read_qe_model
 from fairseq_qe.errors import InputError
+from fairseq_qe.network.encoders.adapters import with_higher_rank
 from fairseq_qe.network.encoders.bert import is_plain_bert
 from fairseq_qe.network.encoders.hub_models import EncoderFiles
 from fairseq_qe.network.encoders.judge import JudgeExtractor
@@ -72,15 +73,15 @@ class Judge(QEModel):
     def describe(
         cls, args: Namespace, pairs: Sequence[LanguagePair]
     ) -> tuple[dict[str, Any], dict[str, Tensor]]:
-        if args.adapter_rank < 0:
+        if (args.adapter_rank or 0) < 0:
             raise InputError("--adapter-rank takes a number of 0 or more")
         if args.encoder_from:
-            network, weights = _take_encoder(args.encoder_from)
+            network, weights = _take_encoder(args.encoder_from, args.adapter_rank or 0)
         else:
             network, weights = read_backbone_for("encoder", args.encoder, args.encoder_layers)
             # Frozen layers would keep their adapters at zero, so they get none.
             network |= {
-                "adapter_rank": args.adapter_rank,
+                "adapter_rank": _ADAPTER_RANK if args.adapter_rank is None else args.adapter_rank,
                 "plain_layers": _frozen_layers(args, args.hint_layer),
             }
         layers = _check_family(network["encoder"], args.encoder_from or args.encoder)
@@ -115,14 +116,15 @@ def _frozen_layers(args: Namespace, hint_layer: int) -> int:
     return hint_layer if args.freeze_layers is None else int(args.freeze_layers)
 
 
-def _take_encoder(path: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """Return the description of a cross-encoder's encoder, and all its weights."""
+def _take_encoder(path: str, lowest_rank: int) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """Return the description of a cross-encoder's encoder and its weights, with wide enough adapters."""
     spec, weights = read_qe_model(path)
     if spec.model != "qe_cross_encoder":
         raise InputError(f"--encoder-from {path}: is a {spec.model}; to go on with a judge, use --start-from")
     kept = ("encoder", "backbone", "backbone_revision")
     network = {key: spec.network.get(key) for key in kept}
-    return network | {"adapter_rank": spec.network.get("adapter_rank", 0), "plain_layers": 0}, weights
+    rank = max(spec.network.get("adapter_rank", 0), lowest_rank)
+    return network | {"adapter_rank": rank, "plain_layers": 0}, with_higher_rank(weights, rank)
 
 
 def _check_family(files: EncoderFiles, name: str) -> int:
@@ -136,5 +138,5 @@ def _check_family(files: EncoderFiles, name: str) -> int:
 @register_model_architecture("qe_judge", "qe_judge")
 def qe_judge(args: Namespace) -> None:
     set_defaults(args, encoder="FacebookAI/xlm-roberta-base", encoder_from=None, encoder_layers=None)
-    set_defaults(args, adapter_rank=_ADAPTER_RANK, aligner=None, aligner_layers=None)
+    set_defaults(args, adapter_rank=None, aligner=None, aligner_layers=None)
     set_defaults(args, hint_layer=4, read_apart=False, freeze_layers=None, layer_lr_decay=0.95, head_lr=5e-4)
