@@ -76,7 +76,8 @@ def misaligned(model: Scorer, args: argparse.Namespace) -> Row:
     src, mt = (list(read_lines(f"{args.news}.{language}")) for language in ("en", "zh"))
     chosen = random.Random(1).sample(range(len(src)), len(src) // 5)
     partners = {"any line": chosen[1:] + chosen[:1], "the next line": [(i + 1) % len(src) for i in chosen]}
-    row, scores = {}, _hter(model, src, mt, "en-zh", False)
+    row: Row = {}
+    scores = _hter(model, src, mt, "en-zh", False)
     for name, others in partners.items():
         scores[chosen] = _hter(model, [src[i] for i in chosen], [mt[i] for i in others], "en-zh", False)
         row[name] = 1 - best_share(-scores, 0.8)[chosen].mean()

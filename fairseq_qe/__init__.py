@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from fairseq_qe.scoring.scorer import Scorer
 
 __all__ = ["InputError", "load"]
-__version__ = "0.6.0"
+__version__ = "0.7.0"
 
 
 def load(
@@ -43,7 +43,7 @@ def load(
 
     Args:
         checkpoints: Files written by ``fairseq-train --task quality_estimation`` or ``fairseq-qe tune``,
-            slim files, or ``builtin``. That one downloads its encoder on first use.
+            slim files, or a built-in model's name. Those download their encoders on first use.
         weights: Each one's weight in the average. By default they are equal.
         device: ``cpu``, ``cuda``, ``cuda:N``, or ``auto`` for a GPU where there is one.
         precision: ``fp32``, ``bf16``, ``fp16``, ``int8`` on a CPU, or ``auto`` for 16 bits where the hardware
@@ -72,7 +72,8 @@ def load(
         terms = None if glossary is None else read_glossary(glossary)
         changes = RuleConfig() if config is None else read_config(config)
         ensemble = Ensemble.load(checked_paths(checkpoints), weights, device, precision)
-        return Scorer(ensemble, PipelineOptions(segmenters, guards, any_language, terms, changes))
+        options = PipelineOptions(segmenters, guards, any_language, terms, changes)
+        return Scorer(ensemble, options, lambda: Ensemble.load([builtin.TIBETAN], None, device, precision))
 
 
 __path__ = UserDirPath(__path__)  # type: ignore[has-type]

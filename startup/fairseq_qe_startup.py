@@ -5,6 +5,7 @@ imports this module when Python starts. It does nothing until one of two modules
 """
 
 import sys
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType, NoneType
 
@@ -17,7 +18,7 @@ class _OptionalSettings(SourceFileLoader):
         interpret = module.interpret_dc_type
 
         def without_none(field_type: object) -> object:
-            choices = getattr(field_type, "__args__", ())
+            choices: Sequence[object] = getattr(field_type, "__args__", ())
             return choices[0] if NoneType in choices else interpret(field_type)
 
         vars(module)["interpret_dc_type"] = without_none
@@ -38,7 +39,9 @@ _LOADERS = {"fairseq.dataclass.utils": _OptionalSettings, "fairseq.models.model_
 
 class _Finder:
     @staticmethod
-    def find_spec(name: str, path: list[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         if name not in _LOADERS:
             return None
         spec = PathFinder.find_spec(name, path, target)

@@ -17,7 +17,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from benchmarks.speed import cases
-from benchmarks.speed.models import make_models
+from benchmarks.speed.models import install_peer, make_models
 from benchmarks.speed.texts import Texts
 from benchmarks.speed.timing import Timing, run
 
@@ -94,6 +94,8 @@ def main() -> None:
     add("--data", type=Path, default=Path("runs/data"), help="with wmt20-qe and en-zh (default: runs/data)")
     add("--lines", type=int, default=2000, help="sets the inputs' sizes (default: 2000)")
     add("--again", metavar="PATTERN", help="time only the cases whose names match, even if they have been")
+    add("--peer-python", default="python3.12", metavar="PYTHON", help="runs COMET (default: %(default)s)")
+    add("--builtin-only", action="store_true", help="time only the built-in models, which need no training")
     args = parser.parse_args()
     texts, n = Texts(args.data.resolve()), args.lines
     if n < 400 or n % 200:
@@ -104,9 +106,12 @@ def main() -> None:
     print(hardware)
     args.folder.mkdir(parents=True, exist_ok=True)
     os.chdir(args.folder)
-    make_models(texts, [1, n // 100, n // 10, n])
+    install_peer(args.peer_python)
     bench, gpu = Bench(texts, args.again), hardware.startswith("cuda")
-    bench.commands("XLM-R base", cases.encoder_cases(n))
+    bench.commands("Built-in models", cases.encoder_cases(n))
+    if args.builtin_only:
+        return
+    make_models(texts, [1, n // 100, n // 10, n])
     bench.commands("Predictor-estimator", cases.predictor_cases(n))
     bench.commands("Translation", cases.translation_cases(n, gpu))
     bench.commands("Data", cases.data_cases(n, texts))

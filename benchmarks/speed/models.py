@@ -33,6 +33,14 @@ def generate(translator: str, lines: str) -> str:
     )
 
 
+def install_peer(python: str) -> None:
+    """Install COMET with our version of torch. It needs numpy 1, and so a Python older than 3.13."""
+    if not Path("comet/bin/comet-score").exists():
+        torch = version("torch").partition("+")[0]
+        run(f"{shlex.quote(python)} -m venv comet")
+        run(f"comet/bin/pip install torch=={torch} unbabel-comet==2.2.7 setuptools<80")
+
+
 def make_models(texts: Texts, sources: Sequence[int]) -> None:
     """``sources`` are the sizes of the sets to translate."""
     for made, step, variables in _steps(texts, sources):
@@ -47,7 +55,6 @@ def _steps(texts: Texts, sources: Sequence[int]) -> list[tuple[str, str, dict[st
     qe, captions = shlex.quote(str(texts.qe)), shlex.quote(str(texts.captions))
     corpora = " ".join(f"--parallel {captions}/../{x}/train" for x in ("captions", "dialogue", "python-docs"))
     splits = " ".join(f"--split short-{size} {texts.write('short', size)}" for size in sources)
-    torch = version("torch").partition("+")[0]
     training = (
         "fairseq-train bin --optimizer adam --adam-betas (0.9,0.98) --warmup-updates 60 --dropout 0 "
         "--clip-norm 1 --disable-validation --no-epoch-checkpoints --save-interval 100 --num-workers 0 "
@@ -58,8 +65,6 @@ def _steps(texts: Texts, sources: Sequence[int]) -> list[tuple[str, str, dict[st
         "--num-workers 0 --no-epoch-checkpoints --no-save-optimizer-state --distributed-world-size 1"
     )
     steps = {
-        "comet": f"{shlex.quote(sys.executable)} -m venv comet",
-        "comet/bin/comet-score": f"comet/bin/pip install torch=={torch} unbabel-comet==2.2.7 setuptools<80",
         # The recipe's two sizes. Their weights do not change their speed.
         PREDICTOR_ESTIMATOR: f"{{root}}/examples/predictor_estimator/run.sh small --out predictor --qe {qe} "
         f"{corpora} --valid {captions}/dev -- --max-update 1",

@@ -30,7 +30,7 @@ read_options() {
     fast) updates=4000 lr=1.5e-3 adapters='--adapter-rank 48 --freeze-layers 0' design=minilm ;;
     tibetan)
       updates=1500 lr=8e-4 adapters='--adapter-rank 16 --freeze-layers 0' design=labse-matched
-      made='--tibetan --groups 16000 --repeats 4' rated=''
+      made='--tibetan --groups 16000 --repeats 4' rated='--google 12000 --bio 3000 --mlqe 50000'
       ;;
     probe)
       updates=1 lr=8e-4 adapters=''
@@ -78,12 +78,11 @@ read_options() {
 fetch_corpora() {
   local corpus corpora=(ntrex mqm catalogues) pair
   if [[ $size == tibetan ]]; then
-    corpora=(ntrex bo-zh)
-  else
-    for pair in en-de en-zh et-en ne-en ro-en ru-en si-en; do
-      [[ -d $data/wmt21-qe/$pair ]] || "$root/preprocess/fetch-mlqe-pe.sh" wmt21 $pair "$data/wmt21-qe/$pair"
-    done
+    corpora=(ntrex mqm bo-zh)
   fi
+  for pair in en-de en-zh et-en ne-en ro-en ru-en si-en; do
+    [[ -d $data/wmt21-qe/$pair ]] || "$root/preprocess/fetch-mlqe-pe.sh" wmt21 $pair "$data/wmt21-qe/$pair"
+  done
   for corpus in "${corpora[@]}"; do
     [[ -d $data/$corpus ]] || "$root/preprocess/fetch-$corpus.sh" "$data/$corpus"
   done
@@ -98,9 +97,7 @@ draw_lines() {
   rm -rf "$folder.partial"
   python "$root/preprocess/make_contrasts.py" "$data" "$folder.partial" $made --seed "$round" \
     --wordnet "$wordnet" --without "$root/examples/judge/held_out.txt"
-  if [[ -n $rated ]]; then
-    python "$root/preprocess/sample_rated.py" "$data" "$folder.partial" $rated --seed "$round"
-  fi
+  python "$root/preprocess/sample_rated.py" "$data" "$folder.partial" $rated --seed "$round"
   mv "$folder.partial" "$folder"
 }
 
@@ -108,18 +105,18 @@ draw_lines() {
 train_round() {
   local round=$1 lines=$out/lines$1 folder=$out/$design$1
   draw_lines "$round" "$lines"
-  local known pairs splits=made start=$network rate=$lr schedule taught=()
+  local known=$xlmr_languages taught_languages pairs start=$network rate=$lr schedule teaching=()
   # The catalogues have some languages that the encoder cannot read.
-  known=$(known_languages)
-  pairs=$(ls "$lines" | grep -Ex "(${known//,/|})-(${known//,/|})")
-  if [[ -n $rated ]]; then
-    splits=made,mqm,mlqe
+  taught_languages=${known//,/|}
+  if [[ $size == tibetan ]]; then
+    known+=,bo taught_languages='bo|en|zh'
   fi
+  pairs=$(ls "$lines" | grep -Ex "($taught_languages)-($taught_languages)")
   if ((round > 1)); then
     start="--start-from $out/$design$((round - 1))/checkpoint_last.pt" rate=$(awk "BEGIN { print $lr / 2 }")
   fi
   if [[ $size == fast ]]; then
-    taught=(--teacher "$teacher")
+    teaching=(--teacher "$teacher")
   fi
   schedule="$(schedule_updates "$updates" 1000) --max-tokens $((tokens / workers))"
   if [[ $size == probe ]]; then
@@ -127,18 +124,10 @@ train_round() {
     schedule+=" --stop-time-hours $(awk "BEGIN { print $minutes / 60 }")"
   fi
   # The guards would take the made lines for faulty files.
-  train "$folder" "$lines" --task quality_estimation --arch qe_judge --langs "${pairs//$'\n'/,}" --train-subset $splits \
-    --group-by-source --no-guards --disable-validation --other-languages "$known" --cpu-bf16 \
+  train "$folder" "$lines" --task quality_estimation --arch qe_judge --langs "${pairs//$'\n'/,}" \
+    --train-subset made,mqm,mlqe --group-by-source --no-guards --disable-validation --other-languages "$known" --cpu-bf16 \
     --lr $rate --head-lr $rate --adam-betas '(0.9, 0.98)' --seed "$round" --save-interval-updates 100 \
-    $start $adapters $schedule "${taught[@]}" "${training_options[@]}"
-}
-
-known_languages() {
-  if [[ $size == tibetan ]]; then
-    echo "bo,$xlmr_languages"
-  else
-    echo "$xlmr_languages"
-  fi
+    $start $adapters $schedule "${teaching[@]}" "${training_options[@]}"
 }
 
 main() {

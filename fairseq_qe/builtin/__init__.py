@@ -1,13 +1,15 @@
 """Where the built-in models are. README.md, beside this file, is their model card."""
 
 import os
+from collections.abc import Collection
 
 NAME = "builtin"
+FAST = "builtin-fast"
 TIBETAN = "builtin-tibetan"
 MLQE = "builtin-mlqe"
 FILES = {
     name: os.path.join(os.path.dirname(__file__), f"{stem}.safetensors")
-    for name, stem in {NAME: "mlqe", MLQE: "mlqe"}.items()
+    for name, stem in {NAME: "mlqe", FAST: "fast", TIBETAN: "tibetan", MLQE: "mlqe"}.items()
 }
 
 
@@ -18,3 +20,8 @@ def is_builtin(model: object) -> bool:
 def model_file(model: str | os.PathLike[str]) -> str | os.PathLike[str]:
     """The file that a model's name stands for. One that is called ``builtin`` is ``./builtin``."""
     return FILES[str(model)] if is_builtin(model) else model
+
+
+def leaves_to_tibetan(models: Collection[object], languages: Collection[str]) -> bool:
+    """Whether ``builtin-tibetan`` stands in for these models. Their vocabulary has no Tibetan."""
+    return "bo" in languages and list(models) in ([NAME], [FAST])

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import safetensors
-import safetensors.torch
 import torch
 from torch import Tensor
 
 from fairseq_qe.checkpoints.hub_cache import cached_folder, cached_folders
 from fairseq_qe.checkpoints.hub_files import read_encoder
-from fairseq_qe.errors import InputError
+from fairseq_qe.checkpoints.mapped_files import map_floats, release_mapped_pages
 from fairseq_qe.network.encoders.bert import PackedBert, is_plain_bert
 from fairseq_qe.network.encoders.hub_models import Vocabulary, parse_config
+
+_ROWS_AT_ONCE = 16_384
 
 
 class _KnownTokeniser(NamedTuple):
@@ -29,10 +29,13 @@ class _KnownTokeniser(NamedTuple):
 _XLMR_SPECIAL = {"bos": "<s>", "cls": "<s>", "eos": "</s>", "sep": "</s>"}
 _XLMR_SPECIAL |= {role: f"<{role}>" for role in ("unk", "pad", "mask")}
 _BERT_SPECIAL = {role: f"[{role.upper()}]" for role in ("cls", "sep", "unk", "pad", "mask")}
-# transformers rewrites many a tokenizer.json as it loads it. It leaves XLM-R's and LaBSE's as they are.
-# They are known by the SHA-256 of the file.
+# transformers rewrites many a tokenizer.json as it loads it. It changes no token of XLM-R's,
+# multilingual MiniLM's or LaBSE's. They are known by the SHA-256 of the file.
 KNOWN_TOKENISERS = {
     "a898ea75433890f6610f4e470b8ebeb0c21dce5c8dd61f892eb09eb5919d2e2c": _KnownTokeniser(
+        _XLMR_SPECIAL, 3, [0, [2, 2], 2, 0]
+    ),
+    "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8": _KnownTokeniser(
         _XLMR_SPECIAL, 3, [0, [2, 2], 2, 0]
     ),
     "d09046654dc5151fc313613f16768b6ecc1e5e3bddbc9c8aca209a5f23fe3cd3": _KnownTokeniser(
@@ -54,7 +57,9 @@ class Backbone(NamedTuple):
         """
         digest = hashlib.sha256(json.dumps(tokens_of(self.vocabulary) if self.vocabulary else []).encode())
         for _, value in sorted(self.weights.items()):
-            digest.update(value.float().view(torch.int32).sum(dim=-1, dtype=torch.int32).numpy().tobytes())
+            for rows in value.split(_ROWS_AT_ONCE) if value.dim() > 1 else [value]:
+                digest.update(rows.float().view(torch.int32).sum(dim=-1, dtype=torch.int32).numpy().tobytes())
+                release_mapped_pages()
         return digest.hexdigest()
 
 
@@ -100,10 +105,7 @@ def _read_directly(folder: str, settings: Mapping[str, Any], with_vocabulary: bo
     vocabulary = _known_vocabulary(Path(folder, "tokenizer.json")) if with_vocabulary else None
     if with_vocabulary and not vocabulary:
         return None
-    try:
-        stored = {k.removeprefix("roberta."): v for k, v in safetensors.torch.load_file(weights).items()}
-    except safetensors.SafetensorError as error:
-        raise InputError(f"{weights}: is truncated or damaged ({error})") from None
+    stored = {name.removeprefix("roberta."): value for name, value in map_floats(weights).items()}
     if not (names := PackedBert(settings).state_dict().keys()) <= stored.keys():
         return None
     return Backbone(vocabulary, {name: stored[name].float() for name in names})

@@ -11,7 +11,7 @@ from fairseq_qe.checks.language import start_loading_identifier
 from fairseq_qe.cli import options
 from fairseq_qe.formats.numbers import parse_weights
 from fairseq_qe.outputs import score_names
-from fairseq_qe.text.languages import LanguagePair
+from fairseq_qe.text.languages import LanguagePair, languages_in
 
 if TYPE_CHECKING:
     from fairseq_qe.scoring.pipeline import Pipeline
@@ -26,7 +26,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="FILE",
-        help="checkpoints, slim files or ensembles from tune; several are averaged (default: builtin)",
+        help="builtin, the default; builtin-fast; or your own files. Several are averaged",
     )
     add("--weights", nargs="+", metavar="W", help="each model's weight in the average (default: equal)")
     add(
@@ -68,6 +68,21 @@ def add_by(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_cascade(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cascade",
+        nargs="?",
+        const=builtin.FAST,
+        metavar="MODEL",
+        help="a small model decides the clear cases, and --model only the rest (default: %(const)s)",
+    )
+
+
+def cascade_options(args: argparse.Namespace) -> argparse.Namespace:
+    """The same options, for the small model of ``--cascade``."""
+    return argparse.Namespace(**vars(args) | {"model": [args.cascade], "weights": None})
+
+
 def check_model_options(args: argparse.Namespace) -> None:
     """Refuse now what need not wait for the seconds that loading takes."""
     if args.langs is not None and not (
@@ -87,8 +102,12 @@ def load_scorer(args: argparse.Namespace, lines: int | None, rules: bool) -> "Sc
     may_identify = rules or (args.guards and (lines is None or lines >= ENOUGH_LINES))
     if may_identify and not args.any_language:
         start_loading_identifier()
+    names = args.model or [builtin.NAME]
+    # A bilingual file or a request may state other languages. Otherwise only one model need be loaded.
+    has_one_pair = args.command not in ("check", "serve") and not getattr(args, "input", None)
+    is_all_tibetan = has_one_pair and builtin.leaves_to_tibetan(names, languages_in(args.langs))
     scorer = fairseq_qe.load(
-        args.model or builtin.NAME,
+        [builtin.TIBETAN] if is_all_tibetan else names,
         weights=args.weights and parse_weights(" ".join(args.weights)),
         device=args.device,
         precision=args.precision,

@@ -69,7 +69,7 @@ def _from_soft_labels(line: LabelledLine, pieces: Mapping[str, Pieces]) -> dict[
         means = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
         if level is Level.SPAN:
             means[means[:, 0] < _KIND_KNOWN_FROM, len(SEVERITIES) :] = np.nan
-        labels[name] = means if level is Level.SPAN else means[:, 0]
+        labels[name] = means.reshape((-1, len(SPAN_COLUMNS)) if level is Level.SPAN else -1)
     return labels
 
 

@@ -37,9 +37,12 @@ from fairseq_qe.io.lines import FilePath, display_name, read_lines
 from fairseq_qe.io.output import open_live_output, open_outputs
 from fairseq_qe.plugin.compat.generation import FollowedBatches
 from fairseq_qe.scoring.rerank.reranker import Reranker
-from fairseq_qe.text.languages import names_a_language
+from fairseq_qe.text.languages import languages_in, names_a_language
 
 logger = logging.getLogger(__name__)
+
+# The most sources in a batch.
+_CPU_SOURCES, _GPU_SOURCES = 32, 256
 
 
 class TextDecoder(Protocol):
@@ -59,6 +62,9 @@ class RerankConfig(TranslationConfig):
     )
     qe_weights: str = _option("each model's weight in the average, with colons (default: equal)")
     qe_by: str = _option("the score to go by (default: quality, else hter, else da)")
+    qe_consensus: bool = _option("also favour a hypothesis that is like the others, by chrF", False)
+    qe_glossary: str = _option("terms that must be used, or must not: CSV, TSV, XLSX or TBX")
+    qe_config: str = _option("TOML that turns rules off, changes severities or silences findings")
     qe_source: str = _option("the raw source file, since a binarised one has lost its unknown words")
     qe_encoding: str = _option("of that file", "utf-8")
     qe_out: str = _option("write every hypothesis's QE score and original rank, as JSON lines")
@@ -153,6 +159,9 @@ class RerankTask(TranslationTask):
         return tokens, lengths
 
     def get_batch_iterator(self, *args: Any, **kwargs: Any) -> FollowedBatches:
+        """Without ``--batch-size``, batches are kept small, so that the first lines come soon."""
+        is_on_cpu = self._reranker.pipeline.ensemble.members[0].arithmetic.startswith("cpu")
+        kwargs["max_sentences"] = kwargs.get("max_sentences") or (_CPU_SOURCES if is_on_cpu else _GPU_SOURCES)
         return FollowedBatches(super().get_batch_iterator(*args, **kwargs), self._follow)
 
     def inference_step(
@@ -188,8 +197,10 @@ class RerankTask(TranslationTask):
     @cached_property
     def _reranker(self) -> Reranker:
         cfg = self.cfg
+        names = [cfg.qe_model] if os.path.exists(cfg.qe_model) else utils.split_paths(cfg.qe_model)
+        langs = cfg.qe_langs or f"{cfg.source_lang}-{cfg.target_lang}"
         scorer = fairseq_qe.load(
-            [cfg.qe_model] if os.path.exists(cfg.qe_model) else utils.split_paths(cfg.qe_model),
+            [builtin.TIBETAN] if builtin.leaves_to_tibetan(names, languages_in(langs)) else names,
             weights=parse_weights(cfg.qe_weights) if cfg.qe_weights else None,
             device="cpu" if cfg.qe_cpu else "auto",
             precision=cfg.qe_precision,
@@ -197,18 +208,21 @@ class RerankTask(TranslationTask):
             mt_segmenter=cfg.qe_mt_segmenter,
             guards=not cfg.qe_no_guards,
             any_language=cfg.qe_any_language,
+            glossary=cfg.qe_glossary or None,
+            config=cfg.qe_config or None,
         )
         try:
-            pipeline = scorer.pipeline(
-                cfg.qe_langs or f"{cfg.source_lang}-{cfg.target_lang}", cfg.qe_tokenized
-            )
+            pipeline = scorer.pipeline(langs, cfg.qe_tokenized)
         except InputError as error:
             if cfg.qe_langs or all(map(names_a_language, (cfg.source_lang, cfg.target_lang))):
                 raise
             raise InputError(
                 f"{error}; if the data's codes are no languages, name the pair with --qe-langs"
             ) from None
-        return Reranker(pipeline, cfg.qe_by)
+        reranker = Reranker(pipeline, cfg.qe_by, cfg.qe_consensus)
+        models = ", ".join(map(str, pipeline.ensemble.names))
+        logger.info(f"reranking each beam by {reranker.mix.by}, with {models}")
+        return reranker
 
     def _follow(self, batches: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         """Yield the batches, and note each one's ids.
@@ -224,7 +238,8 @@ class RerankTask(TranslationTask):
 
     def _inputs(self) -> list[FilePath]:
         models = utils.split_paths(self.cfg.qe_translation_models or "")
-        return [self.cfg.qe_source, self.cfg.qe_input, *models, *self._reranker.pipeline.ensemble.files]
+        texts = [self.cfg.qe_source, self.cfg.qe_input, self.cfg.qe_glossary, self.cfg.qe_config]
+        return [*texts, *models, *self._reranker.pipeline.ensemble.files]
 
     def _source(self, index: int, tokens: Tensor) -> str:
         if self._raw is not None:

@@ -1,6 +1,6 @@
 """What the pipeline needs of one model. Nothing outside a backend reaches into a network."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -45,7 +45,10 @@ class Backend(Protocol):
     arithmetic: str
     feature_widths: Mapping[str, int]
 
-    def predict(self, lines: Sequence[WordedLine], saved: SavedSteps | None = None) -> list[Prediction]: ...
+    def predict(
+        self, lines: Sequence[WordedLine], outputs: Collection[str], saved: SavedSteps | None = None
+    ) -> list[Prediction]:
+        """For each line, the values of those of these outputs that the model has."""
 
     def features(self, lines: Sequence[WordedLine]) -> list[NDArray[np.float32]]:
         """For each line, a vector for each word of its translation: (words, width)."""

@@ -124,6 +124,12 @@ class Ensemble:
                     )
         return whole
 
+    @property
+    def names(self) -> list[FilePath]:
+        """The members' names, unless they were read from a file of ``tune``. Then it is that file's."""
+        is_tuned = len(self.files) > len(self.members)
+        return self.files[:1] if is_tuned else [member.path for member in self.members]
+
     def thresholds_for(self, pair: LanguagePair) -> Thresholds:
         return thresholds_for(pair, self.thresholds, self.pair_thresholds)
 
@@ -175,7 +181,7 @@ class Ensemble:
     ) -> list[MemberPredictions]:
         """Each line's predictions, from only those members that count in these outputs."""
         needed = {member for name in outputs for member in self.weights[name]}
-        found = {member: self.members[member].predict(lines, saved) for member in needed}
+        found = {member: self.members[member].predict(lines, outputs, saved) for member in needed}
         return [
             {name: [found[member][line][name] for member in self.weights[name]] for name in outputs}
             for line in range(len(lines))

@@ -5,6 +5,7 @@ from itertools import chain
 import torch
 from torch import Tensor, nn
 
+from fairseq_qe.checkpoints.mapped_files import release_mapped_pages
 from fairseq_qe.checkpoints.slim_files import is_slim, read_qe_model
 from fairseq_qe.errors import InputError
 from fairseq_qe.imports import logging_left_alone, require_fairseq
@@ -25,16 +26,18 @@ def load_network(path: FilePath, device: torch.device, precision: str) -> QENetw
     _check_weights(network, weights, path)
     floats = {name: x.float() if x.is_floating_point() else x for name, x in weights.items()}
     network.load_state_dict(floats, assign=True)
-    merge_adapters(network)
-    network.requires_grad_(False).eval()
     for module in list(network.modules()):
         if isinstance(module, PackedBert):
-            module.fuse()
+            for layer in module.encoder.layer:  # One at a time, so that no second copy of them all is held.
+                merge_adapters(layer)
+                layer.fuse()
+                _convert_linear_layers(layer, precision)
+                release_mapped_pages()
+    merge_adapters(network)
+    network.requires_grad_(False).eval()
     if precision == "int8":
         network.use_int8()
-    for module in network.extractor.modules():
-        if isinstance(module, nn.Linear):
-            module.to(DTYPES[precision])
+    _convert_linear_layers(network.extractor, precision)
     network.to(device)
     if not is_slim(path):  # Its tensors are mapped, and a checkpoint may be overwritten while it is in use.
         mapped = {x.data_ptr() for x in weights.values()}
@@ -42,6 +45,12 @@ def load_network(path: FilePath, device: torch.device, precision: str) -> QENetw
             if tensor.data_ptr() in mapped:
                 tensor.data = tensor.clone()
     return network
+
+
+def _convert_linear_layers(part: nn.Module, precision: str) -> None:
+    for module in part.modules():
+        if isinstance(module, nn.Linear):
+            module.to(DTYPES[precision])
 
 
 def _build(spec: ModelSpec, path: FilePath) -> QENetwork:

@@ -1,13 +1,15 @@
 """The model as a Python program sees it."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from fairseq_qe import builtin
 from fairseq_qe.checks.guards import Guards
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.estimate import Estimate
@@ -18,7 +20,7 @@ from fairseq_qe.scoring.arguments import NAMES, checked_candidates, checked_segm
 from fairseq_qe.scoring.ensemble import Ensemble
 from fairseq_qe.scoring.pipeline import Pipeline, PipelineOptions
 from fairseq_qe.scoring.rerank.reranker import Ranking, Reranker
-from fairseq_qe.text.languages import LanguagePair
+from fairseq_qe.text.languages import LanguagePair, languages_in
 
 
 class Scorer:
@@ -30,7 +32,10 @@ class Scorer:
         thresholds: For each kind of tag, the probability from which it is BAD. See :meth:`thresholds_for`.
     """
 
-    def __init__(self, ensemble: Ensemble, options: PipelineOptions) -> None:
+    def __init__(
+        self, ensemble: Ensemble, options: PipelineOptions, load_tibetan: Callable[[], Ensemble]
+    ) -> None:
+        self._load_tibetan = cache(load_tibetan)
         self.ensemble, self.outputs, self.thresholds = (
             ensemble,
             shown_names(ensemble.weights),
@@ -81,16 +86,18 @@ class Scorer:
         tokenized: bool = False,
         by: str | None = None,
         model_scores: Iterable[Iterable[float]] | None = None,
+        consensus: bool = False,
     ) -> list[Ranking]:
         """For each source, its candidate translations in order of merit.
 
         Args:
             by: ``quality``, ``hter`` or ``da``. By default the first of them that the model has.
             model_scores: The translation model's score of each candidate, for a tuned mix.
+            consensus: Also favour a candidate that is like the others, by chrF.
         """
         groups = checked_candidates(sources, candidates, model_scores)
         pipeline = self.pipeline(langs, tokenized)
-        reranker = Reranker(pipeline, by)
+        reranker = Reranker(pipeline, by, consensus)
         return list(reranker.rank(_guards(pipeline, ["sources", "candidates"]).checked_candidates(groups)))
 
     def features(
@@ -107,7 +114,7 @@ class Scorer:
             _guards(pipeline, NAMES).checked(checked_segments(sources, translations))
         ):
             lines = pipeline.cut(chunk)
-            by_model = [member.features(lines) for member in self.ensemble.members]
+            by_model = [member.features(lines) for member in pipeline.ensemble.members]
             results += [np.concatenate(line, axis=1) for line in zip(*by_model, strict=True)]
         return results
 
@@ -129,7 +136,11 @@ class Scorer:
         return self.pipeline(langs, tokenized=True).thresholds
 
     def pipeline(self, langs: str | LanguagePair | None, tokenized: bool) -> Pipeline:
-        return Pipeline(self.ensemble, langs, tokenized, self.options)
+        """The pipeline for a pair. For Tibetan, a built-in model hands over to the one that reads it."""
+        is_for_tibetan = builtin.leaves_to_tibetan(self.ensemble.names, languages_in(langs))
+        return Pipeline(
+            self._load_tibetan() if is_for_tibetan else self.ensemble, langs, tokenized, self.options
+        )
 
     def _estimates(
         self, segments: Iterable[Segment], langs: str | None, tokenized: bool, outputs: Sequence[str] | None

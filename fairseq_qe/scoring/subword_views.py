@@ -1,6 +1,7 @@
 """What a model says of a line's subwords, seen by word, by gap and by character."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +16,14 @@ Values = NDArray[np.float32]
 
 def view_subwords(prediction: Prediction, line: WordedLine, pieces: Sequence[Pieces]) -> Prediction:
     """Turn the values of each subword into those of the line's words, gaps and characters."""
-    words = [word_offsets(text, own) for text, own in zip(line.texts, line.words, strict=True)]
+    words = cache(lambda side: word_offsets(line.texts[side], line.words[side]))
     viewed = {}
     for name, values in prediction.items():
         level, side = OUTPUTS[name].level, SIDES.index(OUTPUTS[name].side)
         if level is Level.WORD:
-            values = _by_word(values, pieces[side], words[side])
+            values = _by_word(values, pieces[side], words(side))
         elif level is Level.GAP:
-            gaps = pieces[side].gaps_around(words[side])
+            gaps = pieces[side].gaps_around(words(side))
             values = np.where(gaps >= 0, values[gaps], np.float32(0))
         elif level is Level.SPAN:
             values = _by_character(values, pieces[side])

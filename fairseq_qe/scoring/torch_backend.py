@@ -1,6 +1,6 @@
 """The backend that runs a model with torch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import cast
 
@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from fairseq_qe.checkpoints.mapped_files import release_mapped_pages
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.span_labels import SPAN_COLUMNS
 from fairseq_qe.io.lines import FilePath
@@ -37,9 +38,12 @@ class TorchBackend:
         self.spec, self.feature_widths = self.network.spec, self.network.extractor.mt_columns
         self.arithmetic = f"{self.device.type} {self.precision}"
 
-    def predict(self, lines: Sequence[WordedLine], saved: SavedSteps | None = None) -> list[Prediction]:
+    def predict(
+        self, lines: Sequence[WordedLine], outputs: Collection[str], saved: SavedSteps | None = None
+    ) -> list[Prediction]:
         def forward(batch: Batch) -> dict[str, Tensor]:
-            return {name: x if is_score(name) else x.sigmoid() for name, x in self.network(batch).items()}
+            wanted = {name: x for name, x in self.network(batch).items() if name in outputs}
+            return {name: x if is_score(name) else x.sigmoid() for name, x in wanted.items()}
 
         return self._run(lines, forward, saved)
 
@@ -93,6 +97,7 @@ class TorchBackend:
         batch = collate(examples)
         with torch.inference_mode(), scoring_precision(self.device, DTYPES[self.precision]):
             outputs = {name: x.cpu().numpy() for name, x in forward(to_device(batch, self.device)).items()}
+        release_mapped_pages()
         if not all(np.isfinite(values).all() for values in outputs.values()):
             cause = "its training diverged" if self.precision == "fp32" else "try precision fp32"
             raise InputError(f"{self.path}: the model's output is not a number; {cause}")

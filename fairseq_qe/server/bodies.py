@@ -46,6 +46,7 @@ class RerankRequest(_RequestBody):
     by: str | None = Field(
         None, max_length=100, description="The score to go by. By default the model's first.", examples=[None]
     )
+    consensus: bool = Field(False, description="Also favour a candidate that is like the others, by chrF.")
     model_scores: list[list[float]] | None = Field(
         None, description="The translation model's score of each candidate, for a tuned mix.", examples=[None]
     )

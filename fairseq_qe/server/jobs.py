@@ -71,14 +71,16 @@ class JobMaker:
 
         def prepare() -> Work:
             pipeline = self._pipelines(request.langs).for_pair(None)
-            reranker = Reranker(pipeline, request.by)
+            reranker = Reranker(pipeline, request.by, request.consensus)
             pipeline.guards(["sources", "candidates"]).checked_candidates(groups)
 
             def judge(batch: list[tuple[int, Candidates]]) -> list[str]:
                 rankings = reranker.rank(group for _, group in batch)
                 return [ranking.to_json(index) for (index, _), ranking in zip(batch, rankings, strict=True)]
 
-            return Work(("rerank", pipeline, request.by), judge, list(enumerate(groups)), sizes)
+            return Work(
+                ("rerank", pipeline, request.by, request.consensus), judge, list(enumerate(groups)), sizes
+            )
 
         return Job(sum(len(group.texts) for group in groups), prepare)
 

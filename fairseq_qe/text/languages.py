@@ -5,7 +5,7 @@ A code is kept as the user typed it, since it may name files. Compare codes by :
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -170,3 +170,11 @@ def _likeliest(pairs: list[LanguagePair], text: str) -> LanguagePair:
     if others and oddness(others[0]) == oddness(best):
         raise InputError(f"{text!r} divides in two ways; write {best.name} or {others[0].name}")
     return best
+
+
+def languages_in(langs: str | LanguagePair | None) -> Sequence[str]:
+    """The two languages of a pair, or none if it is no pair of known codes."""
+    try:
+        return (langs if isinstance(langs, LanguagePair) else LanguagePair.parse(langs or "")).base()
+    except InputError:
+        return ()

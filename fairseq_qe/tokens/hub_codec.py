@@ -31,6 +31,8 @@ class HubCodec:
         self.unknown = unknown
         self.max_tokens = max_tokens
         self.tokenizer = Tokenizer.from_str(definition)
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
         added = self.tokenizer.get_added_tokens_decoder().items()
         self._controls = {token.content: token_id for token_id, token in added if token.special}
         self.control_ids = frozenset(self._controls.values())

@@ -62,8 +62,6 @@ class TextCodec(HubCodec):
 
     def __init__(self, definition: str, unknown: int, max_tokens: int) -> None:
         super().__init__(definition, unknown, max_tokens)
-        self.tokenizer.no_truncation()
-        self.tokenizer.no_padding()
         self.tokenizer.encode_special_tokens = True
         if hasattr(self.tokenizer.model, "max_input_chars_per_word"):
             self.tokenizer.model.max_input_chars_per_word = _WORDPIECE_CHARACTERS

@@ -50,7 +50,8 @@ def test_our_bert_has_the_states_of_transformers(encoders, name):
         return
     model, reference = PackedBert(settings), AutoModel.from_pretrained(encoders / name).eval()
     model.load_state_dict(weights)
-    model.fuse()
+    for layer in model.encoder.layer:
+        layer.fuse()
     rows = [torch.arange(5, 9), torch.arange(20, 24), torch.arange(7, 16)]
     types = [(row > 7).long() * (settings["type_vocab_size"] > 1) for row in rows]
     packing = Packing(torch.tensor(list(map(len, rows))), 9)

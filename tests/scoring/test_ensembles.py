@@ -16,8 +16,8 @@ from fairseq_qe.formats.candidates import Candidates
 from fairseq_qe.formats.estimate import Estimate, WordPair
 from fairseq_qe.scoring.rerank.features import feature_table, mixed_scores
 from fairseq_qe.scoring.rerank.reranker import Ranking, best_first
-from fairseq_qe.scoring.rerank.tune_mix import tune_mix
-from fairseq_qe.scoring.tune_weights import fit_shares
+from fairseq_qe.scoring.tuning.mix import tune_mix
+from fairseq_qe.scoring.tuning.weights import fit_shares
 from support import lines, numbers, on_gru, train, write
 
 

@@ -6,7 +6,9 @@ An output whose name ends in .csv, .tsv, .xlsx or .jsonl is a table of that form
 
 import argparse
 import logging
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 from fairseq_qe.checks.rules import LANGUAGE
 from fairseq_qe.cli import models, options
@@ -17,9 +19,10 @@ from fairseq_qe.errors import InputError
 from fairseq_qe.formats.estimate import Estimate
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.io.chunks import peek
-from fairseq_qe.io.output import open_outputs
+from fairseq_qe.io.output import check_outputs, open_outputs
 from fairseq_qe.outputs import DA, HTER, OUTPUTS, QUALITY, Scale
-from fairseq_qe.scoring.selection import best_share, merit, reaches
+from fairseq_qe.scoring.mixed_pairs import Pipelines
+from fairseq_qe.scoring.selection import JudgedLine, decide_by_share, decide_by_threshold, merit
 
 if TYPE_CHECKING:
     from fairseq_qe.scoring.ensemble import Ensemble
@@ -40,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     models.add_model(parser)
     models.add_rules(parser)
     models.add_by(parser)
+    models.add_cascade(parser)
     parser.add_argument("-o", "--out", required=True, metavar="PREFIX", help="of the kept lines")
     parser.add_argument("--rejected", metavar="PREFIX", help="save the other lines too")
 
@@ -69,35 +73,47 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{args.rejected}: give it the ending of {args.out}, since the two have one format")
     paths = [path for name in names for path in form.paths(name)]
 
-    def judge(segment: Segment, estimate: Estimate) -> tuple[float, bool, Any]:
-        """The line's merit, whether it is in another language, and what to write of it."""
-        return (
+    first_args, first_pipelines, second = args, pipelines, None
+    if args.cascade:
+        first_args = models.cascade_options(args)
+        first_pipelines = load_pipelines(first_args, given, rules=True)
+        first_pipelines.ensemble.score_name(by)
+        second = partial(_merits, pipelines, given.name, by, args.keep is not None)
+
+    def judge(segment: Segment, estimate: Estimate) -> JudgedLine:
+        pair = segment.langs and segment.langs.name
+        return JudgedLine(
             merit(estimate, by, blank_is_worst=args.keep is not None),
             estimate.has_finding(LANGUAGE),
             form.content(segment),
+            (*segment.texts, pair) if args.cascade else None,
         )
 
-    scoring = Run(args, given, pipelines, [by], True, judge, [args.keep is None, repr(form)])
+    settings = [args.keep is None, repr(form), bool(args.cascade)]
+    scoring = Run(first_args, given, first_pipelines, [by], True, judge, settings)
+    inputs = [*scoring.inputs, *pipelines.ensemble.files]
+    check_outputs(paths, inputs)
     kept = total = in_other_language = 0
-    with (
-        scoring.results(paths, twice=args.keep is not None) as chunks,
-        open_outputs(paths, scoring.inputs) as files,
-    ):
-        if args.keep is not None:
-            is_among_best = best_share((line[0] for chunk in chunks for line in chunk), args.keep)
-        _, chunks = peek(chunks, 1)  # A table from a pipe has its header only now.
+    with scoring.results(paths, twice=args.keep is not None) as chunks, open_outputs(paths, inputs) as files:
+        if args.keep is None:
+            decided = decide_by_threshold(chunks, by, args.threshold, second)
+        else:
+            decided = decide_by_share(chunks, args.keep, second)
+        _, decided = peek(decided, 1)  # A table from a pipe has its header only now.
         with form.sorting(files, names, has_header=not args.shard_id) as sort:
-            for chunk in chunks:
-                for line_merit, is_other_language, content in chunk:
-                    keep = (
-                        reaches(line_merit, by, args.threshold)
-                        if args.keep is None
-                        else bool(is_among_best[total])
-                    )
-                    sort(content, keep)
+            for chunk in decided:
+                for line, keep in chunk:
+                    sort(line.content, keep)
                     kept, total = kept + keep, total + 1
-                    in_other_language += is_other_language
+                    in_other_language += line.is_other_language
                 for file in files:
                     file.flush()
     others = f"; {in_other_language:,} in another language" if in_other_language else ""
     logger.info(f"kept {kept:,} of {total:,} lines by {by}{others}")
+
+
+def _merits(
+    pipelines: Pipelines, file: str, by: str, blank_is_worst: bool, segments: Sequence[Segment]
+) -> list[float]:
+    estimates = pipelines.estimate(segments, file, [by], rules=True)
+    return [merit(estimate, by, blank_is_worst) for estimate in estimates]

@@ -21,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     models.add_model(parser)
     models.add_rules(parser)
     models.add_by(parser)
+    parser.add_argument("--consensus", action="store_true", help="also favour a candidate like the others")
+    models.add_cascade(parser)
     options.add_out(parser)
     parser.add_argument("--qe-out", metavar="FILE", help="write every candidate's scores, as JSON lines")
     parser.add_argument("--report", metavar="FILE", help="write the report of --ref as JSON too")
@@ -37,11 +39,17 @@ def run(args: argparse.Namespace) -> None:
         Reranker,  # It loads torch, so the options are checked first.
     )
 
-    reranker, guards = Reranker(pipeline, args.by), pipeline.guards(given.names)
+    small = models.load_pipeline(models.cascade_options(args), given.total, True) if args.cascade else None
+    reranker, guards = Reranker(pipeline, args.by, args.consensus, small), pipeline.guards(given.names)
     metrics = [Metric(name, pipeline.pair.target, args.bleu_tokenizer) for name in METRICS if args.ref]
     comparisons = {metric.name: Comparison(metric) for metric in metrics}
     paths = {name: path for name in ("out", "qe_out", "report") if (path := getattr(args, name)) is not None}
-    inputs = [*given.files, *models.rule_files(args), *pipeline.ensemble.files]
+    inputs = [
+        *given.files,
+        *models.rule_files(args),
+        *pipeline.ensemble.files,
+        *(small.ensemble.files if small else []),
+    ]
     with (
         open_outputs(list(paths.values()), inputs) as opened,
         tqdm(total=given.total, unit=" lines", disable=args.quiet or None) as bar,

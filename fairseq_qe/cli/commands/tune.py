@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _with_tuned_weights(args: argparse.Namespace, pipeline: "Pipeline", total: int | None) -> "Ensemble":
-    from fairseq_qe.scoring.tune_weights import tune_weights
+    from fairseq_qe.scoring.tuning.weights import tune_weights
 
     texts, encodings = text_files(args.gold), options.read_encodings(args)
     guards = replace(pipeline.guards(texts), tokenized=True, remedy="cut it with fairseq-qe segment")
@@ -80,7 +80,7 @@ def _with_tuned_mix(
     args: argparse.Namespace, pipeline: "Pipeline", given: candidates.CandidateFiles
 ) -> "Ensemble":
     from fairseq_qe.scoring.rerank.reranker import Reranker
-    from fairseq_qe.scoring.rerank.tune_mix import tune_mix
+    from fairseq_qe.scoring.tuning.mix import tune_mix
 
     pipeline.ensemble = replace(pipeline.ensemble, mix=None)
     reranker = Reranker(pipeline, args.by)

@@ -58,17 +58,6 @@ class PackedBert(nn.Module):
         """Return the first layer's input for these word embeddings."""
         return self.embeddings_project(self.embeddings(embedded, packing.positions, types))
 
-    @torch.no_grad()
-    def fuse(self) -> None:
-        """Merge each layer's query, key and value projections, so that their input is converted only once."""
-        for layer in self.encoder.layer:
-            projections = list(layer.attention.self.values())
-            weight = torch.cat([projection.weight for projection in projections])
-            bias = torch.cat([projection.bias for projection in projections])
-            layer.attention.self = nn.ModuleDict(
-                {"all": linear_from_weights(weight, bias).requires_grad_(False)}
-            )
-
 
 def _empty_linear(input_width: int, output_width: int) -> nn.Linear:
     return linear_from_weights(torch.empty(output_width, input_width), torch.empty(output_width))
@@ -119,6 +108,14 @@ class _Layer(nn.Module):
         query, key, value = projected
         x = self.attention.output(packing.attend(query, key, value).flatten(1), x)
         return self.output(functional.gelu(self.intermediate.dense(x)), x)
+
+    @torch.no_grad()
+    def fuse(self) -> None:
+        """Merge the query, key and value projections, so that their input is converted only once."""
+        projections = list(self.attention.self.values())
+        weight = torch.cat([projection.weight for projection in projections])
+        bias = torch.cat([projection.bias for projection in projections])
+        self.attention.self = nn.ModuleDict({"all": linear_from_weights(weight, bias).requires_grad_(False)})
 
 
 class _Residual(nn.Module):

@@ -1,6 +1,8 @@
 """Lets ``torchrun`` start fairseq's workers on any hardware, and lets them resume."""
 
+import multiprocessing
 import os
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -29,6 +31,9 @@ def mend_workers() -> None:
         # Otherwise the first worker would send the checkpoint to the others, which torch's guard against
         # unpickling code refuses.
         cfg.checkpoint.load_checkpoint_on_all_dp_ranks = True
+        # Python no longer forks by default, and each data worker would import torch and fairseq again.
+        if sys.platform == "linux" and not multiprocessing.get_start_method(allow_none=True):
+            multiprocessing.set_start_method("fork")
         original(cfg, main, **kwargs)
 
     utils.call_main = call_main

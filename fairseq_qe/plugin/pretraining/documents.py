@@ -146,7 +146,7 @@ class DocumentDataset(SizedDataset):
 
         boundaries = np.flatnonzero(marks == _SENTENCE_START)[1:]
         if len(boundaries):
-            boundary = boundaries[random.integers(len(boundaries))]
+            boundary = int(boundaries[random.integers(len(boundaries))])
             swapped = int(random.integers(2))
         else:
             boundary = len(tokens)

@@ -1,15 +1,21 @@
 """What is known about a candidate, as numbers that a reranking mix can weigh."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
+import fastchrf
 import numpy as np
 
 from fairseq_qe.checkpoints.mix import Mix
 from fairseq_qe.evaluation.metrics import Array
 from fairseq_qe.formats.candidates import Candidates
+from fairseq_qe.outputs import OUTPUTS, Scale
 from fairseq_qe.text.normalisation import composed
+
+# Without tuning, a point of chrF counts for this many hundredths of a QE score's range.
+_CONSENSUS_WEIGHT = 1.0
+_Z_SCORE_RANGE = 4.0
 
 
 class Feature(NamedTuple):
@@ -40,17 +46,40 @@ def _length(candidates: Candidates, qualities: Sequence[float]) -> Sequence[floa
     return [math.log1p(len("".join(composed(text).split()))) for text in candidates.texts]
 
 
-MODEL_SCORE = "model_score"
+def _consensus(candidates: Candidates, qualities: Sequence[float]) -> Sequence[float]:
+    """Its chrF against the candidates' mean n-gram counts, from 0 to 100.
+
+    That is minimum Bayes risk in linear time (Vamvas and Sennrich, 2024).
+    """
+    texts = [list(map(composed, candidates.texts))]
+    return list(fastchrf.aggregate_chrf(texts, texts)[0])
+
+
+MODEL_SCORE, CONSENSUS = "model_score", "consensus"
 FEATURES = {
     "quality": Feature(_quality, default_weight=1.0),
     MODEL_SCORE: Feature(_model_score),
     "length": Feature(_length, more_is_better=False),
+    CONSENSUS: Feature(_consensus),
 }
 
 
-def feature_table(candidates: Candidates, qualities: Sequence[float]) -> Array:
-    """Every feature of every candidate: (candidates, features)."""
-    return np.column_stack([feature.compute(candidates, qualities) for feature in FEATURES.values()])
+def feature_table(
+    candidates: Candidates, qualities: Sequence[float], used: Collection[str] = FEATURES
+) -> Array:
+    """Every feature of every candidate: (candidates, features). One that is not used is left at zero."""
+    table = np.zeros((len(candidates.texts), len(FEATURES)))
+    for column, (name, feature) in enumerate(FEATURES.items()):
+        if name in used:
+            table[:, column] = feature.compute(candidates, qualities)
+    return table
+
+
+def consensus_mix(by: str) -> Mix:
+    """The mix of a QE score and the consensus that needs no tuning."""
+    output = OUTPUTS[by]
+    score_range = output.top if output.scale is Scale.SHARE else _Z_SCORE_RANGE
+    return Mix(by, {CONSENSUS: _CONSENSUS_WEIGHT * score_range / 100})
 
 
 def weight_in(mix: Mix, name: str) -> float:

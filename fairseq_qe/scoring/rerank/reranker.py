@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, starmap
 
 import numpy as np
 
@@ -18,8 +18,17 @@ from fairseq_qe.formats.findings import Finding
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.io.chunks import in_text_chunks
 from fairseq_qe.outputs import OUTPUTS
+from fairseq_qe.scoring.cascade import shortlist
 from fairseq_qe.scoring.pipeline import Pipeline
-from fairseq_qe.scoring.rerank.features import MODEL_SCORE, feature_table, mixed_scores, weight_in
+from fairseq_qe.scoring.rerank.features import (
+    CONSENSUS,
+    FEATURES,
+    MODEL_SCORE,
+    consensus_mix,
+    feature_table,
+    mixed_scores,
+    weight_in,
+)
 from fairseq_qe.text.detokenising import untokenized
 
 # Whatever the scores, a candidate goes before all of a higher tier.
@@ -82,25 +91,58 @@ class Ranking:
 
 
 class Reranker:
-    """Orders candidates by the ensemble's tuned mix, or else by the QE score ``by``."""
+    """Orders candidates by the ensemble's tuned mix, or else by the QE score ``by``.
 
-    def __init__(self, pipeline: Pipeline, by: str | None) -> None:
-        self.pipeline, ensemble = pipeline, pipeline.ensemble
+    Args:
+        consensus: Add to that score how like the other candidates each one is.
+        small: A cascade's first model. Only the candidates that it finds best go on to ``pipeline``.
+    """
+
+    def __init__(
+        self, pipeline: Pipeline, by: str | None, consensus: bool = False, small: Pipeline | None = None
+    ) -> None:
+        self.pipeline, self._small, ensemble = pipeline, small, pipeline.ensemble
         if by and ensemble.mix and by != ensemble.mix.by:
             raise InputError(f"{ensemble.files[0]}: was tuned to rerank by {ensemble.mix.by}, not {by}")
+        if consensus and ensemble.mix and not weight_in(ensemble.mix, CONSENSUS):
+            raise InputError(
+                f"{ensemble.files[0]}: its mix gives the consensus no weight; tune it again with that feature"
+            )
         by = ensemble.score_name(ensemble.mix.by if ensemble.mix else by)
-        self.mix = ensemble.mix or Mix(by, {})
+        if small:
+            small.ensemble.score_name(by)
+        self.mix = ensemble.mix or (consensus_mix(by) if consensus else Mix(by, {}))
 
     def rank(self, groups: Iterable[Candidates]) -> Iterator[Ranking]:
-        for group, estimates in estimate_candidates(self.pipeline, groups, self.mix.by, detokenize=True):
-            if weight_in(self.mix, MODEL_SCORE) and not group.model_scores:
-                raise InputError(
-                    f"{self.pipeline.ensemble.files[0]}: its mix needs the translation model's scores; "
-                    "give a fairseq-generate log, or tune on candidates without them"
-                )
-            scores = mixed_scores(self.mix, feature_table(group, qualities(estimates, self.mix.by)))
-            tiers = candidate_tiers(group, [estimate.findings for estimate in estimates])
-            yield Ranking(group, best_first(scores, tiers), self.mix.by, estimates, tiers, scores.tolist())
+        estimated = estimate_candidates(self._small or self.pipeline, groups, self.mix.by, detokenize=True)
+        rankings = starmap(self._ranking, estimated)
+        return self._with_shortlists_judged(rankings) if self._small else rankings
+
+    def _ranking(self, group: Candidates, estimates: list[Estimate]) -> Ranking:
+        if weight_in(self.mix, MODEL_SCORE) and not group.model_scores:
+            raise InputError(
+                f"{self.pipeline.ensemble.files[0]}: its mix needs the translation model's scores; "
+                "give a fairseq-generate log, or tune on candidates without them"
+            )
+        used = [name for name in FEATURES if weight_in(self.mix, name)]
+        scores = mixed_scores(self.mix, feature_table(group, qualities(estimates, self.mix.by), used))
+        tiers = candidate_tiers(group, [estimate.findings for estimate in estimates])
+        return Ranking(group, best_first(scores, tiers), self.mix.by, estimates, tiers, scores.tolist())
+
+    def _with_shortlists_judged(self, rankings: Iterable[Ranking]) -> Iterator[Ranking]:
+        """Let the main model reorder the first few candidates of each ranking. The others stay behind."""
+        for chunk in in_text_chunks(rankings, lambda ranking: ranking.candidates.texts):
+            shortlists = [shortlist(one.order, one.scores, one.tiers, self.mix.by) for one in chunk]
+            groups = [
+                Candidates(ranking.candidates.source, [ranking.candidates.texts[index] for index in indices])
+                for ranking, indices in zip(chunk, shortlists, strict=True)
+            ]
+            judged = estimate_candidates(self.pipeline, groups, self.mix.by, detokenize=True)
+            for ranking, indices, (_, better) in zip(chunk, shortlists, judged, strict=True):
+                estimates = dict(enumerate(ranking.estimates)) | dict(zip(indices, better, strict=True))
+                new = self._ranking(ranking.candidates, list(estimates.values()))
+                first = [index for index in new.order if index in indices]
+                yield replace(new, order=first + ranking.order[len(first) :])
 
 
 def estimate_candidates(

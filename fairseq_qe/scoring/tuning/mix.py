@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +16,10 @@ from fairseq_qe.scoring.rerank.reranker import Ranking, qualities
 
 logger = logging.getLogger(__name__)
 
-# In degrees, between directions in the space of standardised features.
-_STEP, _SMOOTHING = 5, 7
+# In degrees, between directions in the space of standardised features: the finest step that gives few enough.
+_STEPS, _MOST_DIRECTIONS = (5, 10, 15, 30, 45), 5000
+# The scores are smoothed over this many steps.
+_SMOOTHING = 1.4
 # What a tier costs a candidate: more than any features can make up for.
 _TIER_PENALTY = 1e9
 
@@ -30,7 +33,7 @@ def tune_mix(rankings: Iterable[Ranking], by: str, metric: Metric, use: Collecti
     feature_tables, statistics_tables, tiers = [], [], []
     for ranking in rankings:
         group = ranking.candidates
-        table = feature_table(group, qualities(ranking.estimates, by))
+        table = feature_table(group, qualities(ranking.estimates, by), use)
         # Against the first candidate, so that a feature that never differs is exactly zero.
         feature_tables.append(table - table[0])
         statistics_tables.append(metric.statistics(group.texts, group.references))
@@ -54,10 +57,11 @@ def tune_mix(rankings: Iterable[Ranking], by: str, metric: Metric, use: Collecti
         scores = (features * weights).sum(axis=1) - penalties
         return metric.score(statistics[starts + scores[rows].argmax(axis=1)].sum(axis=0))
 
-    directions = _directions(used)
+    step = next(step for step in _STEPS if (1 + 180 / step) ** (used.sum() - 1) <= _MOST_DIRECTIONS)
+    directions = _directions(used, step)
     all_weights = directions / np.where(used, scales, 1)
     corpus_scores = np.array(list(map(corpus_score, all_weights)))
-    nearness = np.exp((directions @ directions.T - 1) / np.radians(_SMOOTHING) ** 2)
+    nearness = np.exp((directions @ directions.T - 1) / np.radians(_SMOOTHING * step) ** 2)
     best = int((nearness @ corpus_scores / nearness.sum(axis=1)).argmax())
     first = metric.score(statistics[starts].sum(axis=0))
     logger.info(
@@ -68,14 +72,15 @@ def tune_mix(rankings: Iterable[Ranking], by: str, metric: Metric, use: Collecti
     return Mix(by, dict(zip(FEATURES, weights, strict=True)))
 
 
-def _directions(used: NDArray[np.bool_]) -> Array:
-    """Unit vectors over the features, a few degrees apart, that are zero in each feature that is not used."""
-    directions = np.ones((1, 1))
-    for feature in list(FEATURES.values())[1:]:
-        angles = np.radians(np.arange(0 if feature.more_is_better else -90, 91, _STEP))
+def _directions(used: NDArray[np.bool_], step: int) -> Array:
+    """Unit vectors over the features, ``step`` degrees apart, that are zero in each one that is not used."""
+    features = list(compress(FEATURES.values(), used))
+    directions = np.array([[1.0]] if features[0].more_is_better else [[1.0], [-1.0]])
+    for feature in features[1:]:
+        angles = np.radians(np.arange(0 if feature.more_is_better else -90, 91, step))
         turned = [
             np.column_stack([directions * np.cos(x), np.full(len(directions), np.sin(x))]) for x in angles
         ]
         directions = np.concatenate(turned)
-    directions = directions.round(9) + 0.0  # Adding zero turns -0.0 into 0.0.
-    return np.unique(directions[~directions[:, ~used].any(axis=1)], axis=0)
+    directions = np.unique(directions.round(9) + 0.0, axis=0)  # Adding zero turns -0.0 into 0.0.
+    return directions @ np.eye(len(FEATURES))[used]

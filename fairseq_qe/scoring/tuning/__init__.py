@@ -1,0 +1,1 @@
+"""What ``fairseq-qe tune`` fits."""
