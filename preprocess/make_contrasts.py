@@ -2,8 +2,11 @@
 """Make right lines, and wrong lines that differ from them in one thing, as OUT/PAIR/NAME.*."""
 
 import argparse
+import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import chain, starmap
 from pathlib import Path
 from random import Random
 
@@ -17,17 +20,25 @@ from script import run, write_rows
 
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.span_labels import format_spans
+from fairseq_qe.io.chunks import in_chunks
 from fairseq_qe.io.lines import read_lines
+from fairseq_qe.io.workers import Workers, usable_cores
 
 _CATALOGUES = ("django", "wagtail", "jupyterlab")
 _LABEL_WORDS = 3
-_SUFFIXES = ("src", "mt", "errors", "quality", "hter", "groups", "changes")
+# One process edits this many pairs at a time, with the words and names that it finds in them.
+_PAIRS_IN_PART = 6000
+_SUFFIXES = ("src", "mt", "errors", "quality", "hter", "changes", "groups")
 # The share of the groups that each corpus gives.
 _NEWS, _FAULTLESS, _POST_EDITS, _MESSAGES = 0.34, 0.23, 0.25, 0.18
 # Tibetan's parallel text is loosely aligned, so the first need is to find lines that do not match.
 _TIBETAN_BOOSTS = {"other line": 10.0, "cut": 7.0, "clause dropped": 2.0, "word form": 0.3, "typo": 0.2}
 
 Group = tuple[RightPair, list[MadeLine]]
+# The name of a group's language pair, and the cells of its lines.
+RowGroup = tuple[str, list[list[str]]]
+
+_aligner, _wordnet = cache(Aligner), cache(WordNet)
 
 
 def general_pairs(
@@ -85,14 +96,34 @@ def label_groups(
         yield makers[language].group(string, into_english=random.random() < 0.2)
 
 
-def write_groups(groups: Iterable[Group], out: Path, name: str) -> None:
-    rows = defaultdict(list)
-    for number, (pair, lines) in enumerate(groups):
-        for line in lines:
-            labels = [format_spans(line.errors), f"{line.quality:.2f}", f"{line.edited_share:.3f}"]
-            rows[f"{pair.src_language}-{pair.mt_language}"].append(
-                [line.src, line.mt, *labels, str(number), line.change]
-            )
+def sentence_rows(args: argparse.Namespace, pairs: Sequence[RightPair], part: int) -> list[RowGroup]:
+    boosts = _TIBETAN_BOOSTS if args.tibetan else {}
+    aligner, random = _aligner(args.aligner, args.aligner_layers), Random(f"{args.seed} {part}")
+    maker = GroupMaker(_wordnet(args.wordnet), args.parser, aligner, random, boosts)
+    return list(starmap(_as_rows, maker.groups(pairs, args.repeats)))
+
+
+def label_rows(args: argparse.Namespace, strings: dict[str, dict[str, str]]) -> list[RowGroup]:
+    groups = label_groups(strings, args.labels, _wordnet(args.wordnet), Random(f"{args.seed} labels"))
+    return list(starmap(_as_rows, groups))
+
+
+def _as_rows(pair: RightPair, lines: Sequence[MadeLine]) -> RowGroup:
+    rows = []
+    for line in lines:
+        labels = [format_spans(line.errors), f"{line.quality:.2f}", f"{line.edited_share:.3f}"]
+        rows.append([line.src, line.mt, *labels, line.change])
+    return f"{pair.src_language}-{pair.mt_language}", rows
+
+
+def _other_languages(pair: RightPair) -> list[str]:
+    return sorted({pair.src_language, pair.mt_language} - {"en"})
+
+
+def write_groups(groups: Iterable[RowGroup], out: Path, name: str) -> None:
+    rows: dict[str, list[list[str]]] = defaultdict(list)
+    for number, (pair_name, own) in enumerate(groups):
+        rows[pair_name] += [[*row, str(number)] for row in own]
     for pair_name, own in rows.items():
         (out / pair_name).mkdir(parents=True, exist_ok=True)
         write_rows(own, [out / pair_name / f"{name}.{suffix}" for suffix in _SUFFIXES])
@@ -118,11 +149,11 @@ def main() -> None:
     add("--parser", default="en_core_web_sm", help="spaCy's English pipeline (en_core_web_sm)")
     add("--aligner", default="sentence-transformers/LaBSE", help="the encoder that aligns words (LaBSE)")
     add("--aligner-layers", type=int, default=8)
+    add("--jobs", type=int, default=usable_cores(), help="the number of processes (one for each core)")
     add("--seed", type=int, default=1)
     args = parser.parse_args()
 
     random = Random(args.seed)
-    wordnet = WordNet(args.wordnet)
     strings: dict[str, dict[str, str]] = {}
     if args.split == "train" and not args.tibetan:
         without = set(map(right_pairs.sentence_key, read_lines(args.without))) if args.without else set()
@@ -130,13 +161,11 @@ def main() -> None:
     pairs = tibetan_pairs(args, random) if args.tibetan else general_pairs(args, strings, random)
     if not pairs:
         raise InputError(f"{args.data}: found no corpus in it")
-    aligner = Aligner(args.aligner, args.aligner_layers)
-    maker = GroupMaker(wordnet, args.parser, aligner, random, _TIBETAN_BOOSTS if args.tibetan else {})
-    write_groups(
-        [*maker.groups(pairs, args.repeats), *label_groups(strings, args.labels, wordnet, random)],
-        args.out,
-        args.name,
-    )
+    parts = in_chunks(sorted(pairs, key=_other_languages), _PAIRS_IN_PART)
+    tasks = [partial(sentence_rows, args, part, number) for number, part in enumerate(parts)]
+    with Workers(args.jobs if len(tasks) > 1 else 1) as workers:
+        made = workers.map(operator.call, [partial(label_rows, args, strings), *tasks])
+        write_groups(chain.from_iterable(made), args.out, args.name)
 
 
 if __name__ == "__main__":

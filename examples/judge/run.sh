@@ -11,7 +11,7 @@ usage: run.sh base|fast|tibetan|probe [OPTION...] [-- more options for fairseq-t
   --teacher MODEL   the judge that fast learns from (builtin)
   --rounds N        each draws new lines, and goes on from the round before (1)
   --updates N       in a round (base: 8000; fast: 4000; tibetan: 1500)
-  --tokens N        the subwords in an update (12000)
+  --tokens N        the subwords in an update (16000)
   --minutes N       how long a probe trains (5)
   --workers N       processes that share each update, such as one for each CPU core (1)
   --data FOLDER     the corpora, which are fetched if they are missing (runs/data)
@@ -23,14 +23,14 @@ END
 
 read_options() {
   size=${1-} design=xlmr-matched rounds=1 minutes=5 workers=1 data=runs/data wordnet=/usr/share/wordnet out=''
-  tokens=12000 teacher=builtin
-  made='--groups 75000 --repeats 4 --labels 90000' rated='--google 20000 --bio 7000 --mlqe 50000 --passes 3'
+  tokens=16000 teacher=builtin
+  made='--groups 84000 --repeats 4 --labels 90000' rated='--google 20000 --bio 7000 --mlqe 50000 --passes 3'
   case $size in
     base) updates=8000 lr=8e-4 adapters='--adapter-rank 32 --freeze-layers 0' ;;
     fast) updates=4000 lr=1.5e-3 adapters='--adapter-rank 48 --freeze-layers 0' design=minilm ;;
     tibetan)
       updates=1500 lr=8e-4 adapters='--adapter-rank 16 --freeze-layers 0' design=labse-matched
-      made='--tibetan --groups 16000 --repeats 4' rated='--google 12000 --bio 3000 --mlqe 50000'
+      made='--tibetan --groups 18000 --repeats 3' rated='--google 12000 --bio 3000 --mlqe 50000'
       ;;
     probe)
       updates=1 lr=8e-4 adapters=''
@@ -95,7 +95,7 @@ draw_lines() {
     return
   fi
   rm -rf "$folder.partial"
-  python "$root/preprocess/make_contrasts.py" "$data" "$folder.partial" $made --seed "$round" \
+  OMP_NUM_THREADS=1 python "$root/preprocess/make_contrasts.py" "$data" "$folder.partial" $made --seed "$round" \
     --wordnet "$wordnet" --without "$root/examples/judge/held_out.txt"
   python "$root/preprocess/sample_rated.py" "$data" "$folder.partial" $rated --seed "$round"
   mv "$folder.partial" "$folder"

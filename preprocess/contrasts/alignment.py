@@ -14,7 +14,7 @@ from fairseq_qe.checkpoints.hub_files import read_encoder
 from fairseq_qe.io.chunks import in_chunks
 from fairseq_qe.network.encoders.bert import PackedBert
 from fairseq_qe.network.encoders.packed import Packing
-from fairseq_qe.network.precision import cpu_has_bf16
+from fairseq_qe.network.precision import DTYPES, choose_precision
 from fairseq_qe.text.whole_words import whole_words
 from fairseq_qe.tokens.hub_codec import MARKS
 from fairseq_qe.tokens.text_codec import Offsets, Pieces, TextCodec
@@ -61,8 +61,9 @@ class Aligner:
         files, weights = read_encoder(name, layers)
         self._model = PackedBert(json.loads(files["config"]))
         self._model.load_state_dict(weights, strict=False, assign=True)
-        self._dtype = torch.bfloat16 if cpu_has_bf16() else torch.float32
-        self._model.encoder.to(self._dtype)
+        self._device, precision = choose_precision("auto", "auto")
+        self._dtype = DTYPES[precision]
+        self._model.encoder.to(self._device, self._dtype)
         vocabulary = files["vocabulary"]
         self._start, _, self._end, _ = vocabulary["frame"]
         longest = self._model.config.max_position_embeddings - 4
@@ -87,8 +88,11 @@ class Aligner:
         rows = [[token // MARKS for token in text.ids[: self._codec.max_tokens]] for text in texts]
         lengths = [len(row) + 2 for row in rows]
         ids = torch.tensor([token for row in rows for token in (self._start, *row, self._end)])
-        packing = Packing(torch.tensor(lengths), max(lengths))
-        states = self._model.embed(packing, self._model.get_input_embeddings()(ids)).to(self._dtype)
+        on_cpu = Packing(torch.tensor(lengths), max(lengths))
+        states = self._model.embed(on_cpu, self._model.get_input_embeddings()(ids))
+        states = states.to(self._device, self._dtype)
+        packing = Packing(torch.tensor(lengths, device=self._device), max(lengths))
         for layer in self._model.encoder.layer:
             states = layer(states, packing)
-        return [row[1:-1] for row in torch.nn.functional.normalize(states.float(), dim=-1).split(lengths)]
+        states = torch.nn.functional.normalize(states.float(), dim=-1).cpu()
+        return [row[1:-1] for row in states.split(lengths)]
