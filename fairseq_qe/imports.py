@@ -1,7 +1,9 @@
 """Importing large libraries: quickly, without side effects, and with advice if one is missing."""
 
+import atexit
 import gc
 import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -47,3 +49,15 @@ def logging_left_alone() -> Iterator[None]:
         yield
     finally:
         logging.root.removeHandler(handler)
+
+
+def spare_libraries_collection() -> None:
+    """Never search what is loaded by now for garbage. It stays, and the search would add a second."""
+    gc.freeze()
+    atexit.register(_let_triton_go)
+
+
+def _let_triton_go() -> None:
+    """torch may load Triton, which prints pages of complaints if it is not collected at the end."""
+    if "triton" in sys.modules:
+        gc.unfreeze()

@@ -6,17 +6,18 @@ source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 usage() {
   cat <<'END'
-usage: run.sh base|fast|tibetan|probe [OPTION...] [-- more options for fairseq-train]
+usage: run.sh base|small|fast|tibetan|probe [OPTION...] [-- more options for fairseq-train]
   --design NAME     xlmr-matched, xlmr, labse-matched, labse or minilm (each size has its own)
   --teacher MODEL   the judge that fast learns from (builtin)
   --rounds N        each draws new lines, and goes on from the round before (1)
-  --updates N       in a round (base: 8000; fast: 4000; tibetan: 1500)
-  --tokens N        the subwords in an update (16000)
+  --updates N       in a round (base: 8000; small: 3000; fast: 4000; tibetan: 1500)
+  --tokens N        the subwords in an update (16000; small: 2400)
   --minutes N       how long a probe trains (5)
   --workers N       processes that share each update, such as one for each CPU core (1)
   --data FOLDER     the corpora, which are fetched if they are missing (runs/data)
   --wordnet FOLDER  has WordNet's data.noun and its other files (/usr/share/wordnet)
   --made OPTIONS    more options for make_contrasts.py, such as '--groups 5000'
+  --rated OPTIONS   the same for sample_rated.py, such as '--mlqe 5000'
   --out FOLDER      where everything goes (runs/judge/SIZE)
 END
 }
@@ -27,6 +28,10 @@ read_options() {
   made='--groups 84000 --repeats 4 --labels 90000' rated='--google 20000 --bio 7000 --mlqe 50000 --passes 3'
   case $size in
     base) updates=8000 lr=8e-4 adapters='--adapter-rank 32 --freeze-layers 0' ;;
+    small)
+      updates=3000 tokens=2400 lr=8e-4 adapters='--adapter-rank 32'
+      made='--groups 12000 --repeats 2 --labels 10000' rated='--google 7000 --bio 2500 --mlqe 16000'
+      ;;
     fast) updates=4000 lr=1.5e-3 adapters='--adapter-rank 48 --freeze-layers 0' design=minilm ;;
     tibetan)
       updates=1500 lr=8e-4 adapters='--adapter-rank 16 --freeze-layers 0' design=labse-matched
@@ -52,6 +57,7 @@ read_options() {
       --data) data=${2-} ;;
       --wordnet) wordnet=${2-} ;;
       --made) made+=" ${2-}" ;;
+      --rated) rated+=" ${2-}" ;;
       --out) out=${2-} ;;
       --) shift; break ;;
       *) bad_usage ;;

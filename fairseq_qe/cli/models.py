@@ -1,7 +1,6 @@
 """The options that name a QE model, and loading it."""
 
 import argparse
-import gc
 from typing import TYPE_CHECKING
 
 import fairseq_qe
@@ -10,6 +9,7 @@ from fairseq_qe.checks.guards import ENOUGH_LINES
 from fairseq_qe.checks.language import start_loading_identifier
 from fairseq_qe.cli import options
 from fairseq_qe.formats.numbers import parse_weights
+from fairseq_qe.imports import spare_libraries_collection
 from fairseq_qe.outputs import score_names
 from fairseq_qe.text.languages import LanguagePair, languages_in
 
@@ -118,5 +118,5 @@ def load_scorer(args: argparse.Namespace, lines: int | None, rules: bool) -> "Sc
         glossary=args.glossary,
         config=args.config,
     )
-    gc.freeze()  # The libraries stay to the end, and searching them for garbage would add a second.
+    spare_libraries_collection()
     return scorer

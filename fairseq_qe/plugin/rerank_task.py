@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import IO, Any, NoReturn, Optional, Protocol
 
@@ -35,13 +35,13 @@ from fairseq_qe.formats.numbers import parse_weights
 from fairseq_qe.io.encodings import Encoding
 from fairseq_qe.io.lines import FilePath, display_name, read_lines
 from fairseq_qe.io.output import open_live_output, open_outputs
-from fairseq_qe.plugin.compat.generation import FollowedBatches
+from fairseq_qe.plugin.compat.generation import Beams, FollowedBatches, Piece
 from fairseq_qe.scoring.rerank.reranker import Reranker
 from fairseq_qe.text.languages import languages_in, names_a_language
 
 logger = logging.getLogger(__name__)
 
-# The most sources in a batch.
+# The most sources that are reranked at once.
 _CPU_SOURCES, _GPU_SOURCES = 32, 256
 
 
@@ -159,20 +159,19 @@ class RerankTask(TranslationTask):
         return tokens, lengths
 
     def get_batch_iterator(self, *args: Any, **kwargs: Any) -> FollowedBatches:
-        """Without ``--batch-size``, batches are kept small, so that the first lines come soon."""
+        """fairseq-generate's batches are reranked and printed in pieces, so the first lines come soon."""
         is_on_cpu = self._reranker.pipeline.ensemble.members[0].arithmetic.startswith("cpu")
-        kwargs["max_sentences"] = kwargs.get("max_sentences") or (_CPU_SOURCES if is_on_cpu else _GPU_SOURCES)
-        return FollowedBatches(super().get_batch_iterator(*args, **kwargs), self._follow)
+        piece_lines = None if self._typed else _CPU_SOURCES if is_on_cpu else _GPU_SOURCES
+        return FollowedBatches(super().get_batch_iterator(*args, **kwargs), self._follow, piece_lines)
 
     def inference_step(
         self,
         generator: SequenceGenerator,
         models: list[BaseFairseqModel],
         sample: dict[str, Any],
-        *args: Any,
-        **kwargs: Any,
-    ) -> list[list[dict[str, Tensor]]]:
-        beams = super().inference_step(generator, models, sample, *args, **kwargs)
+        **options: Any,
+    ) -> Beams:
+        beams = self._piece.beams(partial(super().inference_step, generator, models), sample, **options)
         ignored = getattr(generator, "symbols_to_strip_from_output", None)
         # Fetched all at once, since each copy from a GPU waits for it.
         hypotheses = [hypothesis for beam in beams for hypothesis in beam]
@@ -224,16 +223,17 @@ class RerankTask(TranslationTask):
         logger.info(f"reranking each beam by {reranker.mix.by}, with {models}")
         return reranker
 
-    def _follow(self, batches: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-        """Yield the batches, and note each one's ids.
+    def _follow(self, pieces: Iterable[Piece]) -> Iterator[dict[str, Any]]:
+        """Yield each piece as a batch, and note its ids.
 
         fairseq-generate's ``--qe-out`` is complete after the last.
         """
         with ExitStack() as stack:
             if self.cfg.qe_out and not self._typed:
                 (self._out,) = stack.enter_context(open_outputs([self.cfg.qe_out], self._inputs()))
-            for batch in batches:
-                self._ids = batch["id"].tolist() if batch else []
+            for piece in pieces:
+                batch = piece.sample
+                self._piece, self._ids = piece, batch["id"].tolist()
                 yield batch
 
     def _inputs(self) -> list[FilePath]:

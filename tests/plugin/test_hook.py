@@ -77,7 +77,7 @@ def rows(path):
 def words_read():
     seen, predict = [], TorchBackend.predict
     with mock.patch.object(
-        TorchBackend, "predict", lambda self, batch, _: seen.extend(batch) or predict(self, batch)
+        TorchBackend, "predict", lambda self, batch, *rest: seen.extend(batch) or predict(self, batch, *rest)
     ):
         yield seen
 
@@ -88,7 +88,7 @@ def test_the_hook_reorders_the_beam_and_chooses_as_rerank_does(nmt, system, tmp_
             nmt, f"{BPE} --qe-source {nmt.source} --qe-out {tmp_path}/hook --batch-size 7", system.path
         )
     assert len(seen) == 4 * 45
-    assert not any("@@" in word for line in seen for side in line for word in side)
+    assert not any("@@" in word for line in seen for side in (line.texts, *line.words) for word in side)
     plain = generate(nmt, f"{BPE} --batch-size 7")
     for kind in "STHDP":
         assert list(map(sorted, beams(hooked, kind))) == list(map(sorted, beams(plain, kind)))
@@ -180,7 +180,7 @@ def test_sentencepiece(corpus, trained, tmp_path):
     ):
         with words_read() as seen:
             generate(nmt, options, trained.path)
-        assert not any("▁" in word for line in seen for side in line for word in side)
+        assert not any("▁" in word for line in seen for side in (line.texts, *line.words) for word in side)
         assert {" ".join(source) for source, _ in seen} == set(lines(nmt.source))
 
 
@@ -246,3 +246,16 @@ def test_mistakes_are_named_and_an_earlier_output_survives(nmt, trained, tmp_pat
     ):
         generate(nmt, f"{BPE} --qe-out {out}", trained.path)
     assert lines(out) == ["earlier"]
+
+
+@pytest.mark.parametrize("options", ["--sampling", "--prefix-size 2"])
+def test_a_large_batch_is_decoded_whole_and_reranked_in_pieces(nmt, trained, options):
+    with mock.patch.object(
+        TorchBackend, "predict", autospec=True, side_effect=TorchBackend.predict
+    ) as predict:
+        hooked = generate(nmt, f"{BPE} {options} --required-batch-size-multiple 1", trained.path)
+    assert [len(call.args[1]) for call in predict.call_args_list] == [4 * 32, 4 * 13]
+    plain = generate(nmt, f"{BPE} {options} --required-batch-size-multiple 1")
+    for kind in "STHD":
+        assert list(map(sorted, beams(hooked, kind))) == list(map(sorted, beams(plain, kind)))
+    assert sum("reranking each beam by hter" in line for line in hooked) == 1

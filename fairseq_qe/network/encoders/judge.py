@@ -120,7 +120,7 @@ class _Hints(nn.Module):
             for side_states, side_tokens, mask in zip(states, tokens, line.masks, strict=True):
                 is_subword = functional.pad(mask[:, 2:], (1, 1))
                 sides.append(MatchedSide(side_states, side_tokens // MARKS, is_subword))
-            hints = hints + line.pack(*self.matching(*sides))
+            hints = hints + line.pack(*self.matching(*sides)).to(hints)
         # Scaled down, so that Adam's steps in the next layers stay small beside the encoder's states.
         return functional.gelu(hints) / 8
 
