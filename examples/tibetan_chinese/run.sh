@@ -108,7 +108,6 @@ pretrain_albert() {
   if [[ -n $albert ]]; then
     return
   fi
-  segment_documents
   train "$out/albert" "$out/documents" --task albert_pretraining --lang bo --vocabulary "$out/data-bin" \
     --adam-betas '(0.9,0.98)' --adam-eps 1e-6 --weight-decay 0.01 --required-batch-size-multiple 1 \
     --save-interval-updates 2000 "${pretraining[@]}" ${PRETRAINING_OPTIONS:-}
@@ -178,6 +177,7 @@ main() {
   documents=${documents:-$data/documents.bo}
   if [[ $arms != baseline && -z $albert && ! -d $out/documents ]]; then
     [[ -e $(existing "$documents") ]] || die "$documents: no such file; name ALBERT's text with --documents"
+    segment_documents # Too few documents show now, and not after the baseline has trained.
   fi
 
   if [[ ! -d $out/clean ]]; then
