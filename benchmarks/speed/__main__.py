@@ -95,7 +95,7 @@ def main() -> None:
     add("--lines", type=int, default=2000, help="sets the inputs' sizes (default: 2000)")
     add("--again", metavar="PATTERN", help="time only the cases whose names match, even if they have been")
     add("--peer-python", default="python3.12", metavar="PYTHON", help="runs COMET (default: %(default)s)")
-    add("--builtin-only", action="store_true", help="time only the built-in models, which need no training")
+    add("--builtin-only", action="store_true", help="time only the built-in model, which needs no training")
     args = parser.parse_args()
     texts, n = Texts(args.data.resolve()), args.lines
     if n < 400 or n % 200:
@@ -108,14 +108,15 @@ def main() -> None:
     os.chdir(args.folder)
     install_peer(args.peer_python)
     bench, gpu = Bench(texts, args.again), hardware.startswith("cuda")
-    bench.commands("Built-in models", cases.encoder_cases(n))
+    precision = hardware.split(", ")[-2]
+    bench.commands("Built-in model", cases.encoder_cases(n, precision))
     if args.builtin_only:
         return
     make_models(texts, [1, n // 100, n // 10, n])
     bench.commands("Predictor-estimator", cases.predictor_cases(n))
     bench.commands("Translation", cases.translation_cases(n, gpu))
     bench.commands("Data", cases.data_cases(n, texts))
-    bench.trainings(cases.trainings(texts, gpu, hardware.split(", ")[-2]))
+    bench.trainings(cases.trainings(texts, gpu, precision))
 
 
 if __name__ == "__main__":

@@ -34,15 +34,14 @@ _LIBRARY = "python {root}/benchmarks/speed/library.py"
 _BEAMS = "--src {t}.sources --candidates " + " ".join(f"{{t}}.{rank}" for rank in range(BEAM))
 
 
-def encoder_cases(n: int) -> Iterator[Case]:
+def encoder_cases(n: int, precision: str) -> Iterator[Case]:
     comet = "comet/bin/python {root}/benchmarks/speed/comet_peer.py {t}"
-    fp32, fast = f"{_SCORE} --precision fp32", f"{_SCORE} -m builtin-fast"
+    fp32 = f"{_SCORE} --precision fp32"
     yield Case(peer := "CometKiwi, sentences", comet, "sentences", n // 10)
     yield Case("`score --precision fp32`", fp32, "sentences", n // 10, peer)
-    yield Case("`score`", _SCORE, "sentences", n // 10, peer)
+    if precision != "fp32":
+        yield Case(f"`score`, in {precision}", _SCORE, "sentences", n // 10, peer)
     yield Case("`score --precision int8`", f"{_SCORE} --precision int8", "sentences", n // 10, peer)
-    yield Case("`builtin-fast`, fp32", f"{fast} --precision fp32", "sentences", n // 10, peer)
-    yield Case("`builtin-fast`", fast, "sentences", n // 10, peer)
     yield Case(peer := "CometKiwi, long", comet, "paragraphs", n // 200)
     yield Case("`score`, long", _SCORE, "paragraphs", n // 200, peer)
     yield Case("`model.score`, short", f"{_LIBRARY} score builtin {{t}}", "short", n // 50)
@@ -81,11 +80,7 @@ def translation_cases(n: int, gpu: bool) -> Iterator[Case]:
             lines,
             peer,
         )
-    for name, model in (
-        ("the paper's size", PAPER_SIZE),
-        ("`builtin`", "builtin"),
-        ("`builtin-fast`", "builtin-fast"),
-    ):
+    for name, model in (("the paper's size", PAPER_SIZE), ("the built-in model", "builtin")):
         yield Case(f"Transformer, hook of {name}", f"{plain} {hook} {model}", "short", lines, peer)
     translate = "fairseq-qe translate -m GRU/checkpoint_last.pt --data bin --src {t}.en -o out"
     yield Case("`translate`, GRU", translate, "short", n // 20)
@@ -132,7 +127,7 @@ def trainings(texts: Texts, gpu: bool, precision: str) -> Iterator[Training]:
     qe = f"{ours} {shlex.quote(str(texts.qe))} --task quality_estimation --langs en-zh --batch-size 16"
     predictor = "--arch qe_predictor_estimator --predictor predictor/predictor/checkpoint_last.pt"
     yield Training("Their estimator", f"{qe} {predictor}")
-    yield Training("The built-in model's adapters", f"{qe} --arch qe_judge --start-from builtin")
+    yield Training("The built-in model's adapters", f"{qe} --arch qe_cross_encoder --start-from builtin-mlqe")
     text = f"{ours} {shlex.quote(str(texts.captions))} --lang en --valid-subset dev --batch-size 32"
     for kind in ("electra", "albert"):
         yield Training(f"`{kind}_small`", f"{text} --task {kind}_pretraining --arch {kind}_small")

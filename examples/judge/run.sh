@@ -8,10 +8,10 @@ usage() {
   cat <<'END'
 usage: run.sh base|small|fast|tibetan|probe [OPTION...] [-- more options for fairseq-train]
   --design NAME     xlmr-matched, xlmr, labse-matched, labse or minilm (each size has its own)
-  --teacher MODEL   the judge that fast learns from (builtin)
+  --teacher MODEL   the judge that fast learns from (runs/judge/base/xlmr-matched1.safetensors)
   --rounds N        each draws new lines, and goes on from the round before (1)
-  --updates N       in a round (base: 8000; small: 3000; fast: 4000; tibetan: 1500)
-  --tokens N        the subwords in an update (16000; small: 2400)
+  --updates N       in a round (base: 5000; small: 3000; fast: 2000; tibetan: 700)
+  --tokens N        the subwords in an update (16000; small and tibetan: 2400)
   --minutes N       how long a probe trains (5)
   --workers N       processes that share each update, such as one for each CPU core (1)
   --data FOLDER     the corpora, which are fetched if they are missing (runs/data)
@@ -24,18 +24,19 @@ END
 
 read_options() {
   size=${1-} design=xlmr-matched rounds=1 minutes=5 workers=1 data=runs/data wordnet=/usr/share/wordnet out=''
-  tokens=16000 teacher=builtin
+  tokens=16000 thresholds='' teacher=runs/judge/base/xlmr-matched1.safetensors
   made='--groups 84000 --repeats 4 --labels 90000' rated='--google 20000 --bio 7000 --mlqe 50000 --passes 3'
   case $size in
-    base) updates=8000 lr=8e-4 adapters='--adapter-rank 32 --freeze-layers 0' ;;
+    base) updates=5000 lr=8e-4 adapters='--adapter-rank 32 --freeze-layers 0' ;;
     small)
       updates=3000 tokens=2400 lr=8e-4 adapters='--adapter-rank 32'
       made='--groups 12000 --repeats 2 --labels 10000' rated='--google 7000 --bio 2500 --mlqe 16000'
       ;;
-    fast) updates=4000 lr=1.5e-3 adapters='--adapter-rank 48 --freeze-layers 0' design=minilm ;;
+    fast) updates=2000 lr=1.5e-3 adapters='--adapter-rank 48 --freeze-layers 0' design=minilm ;;
     tibetan)
-      updates=1500 lr=8e-4 adapters='--adapter-rank 16 --freeze-layers 0' design=labse-matched
-      made='--tibetan --groups 18000 --repeats 3' rated='--google 12000 --bio 3000 --mlqe 50000'
+      updates=700 tokens=2400 lr=8e-4 adapters='' design=labse-matched
+      made='--tibetan --groups 6500' rated='--google 1600 --bio 400 --mlqe 7000'
+      thresholds='--threshold mt_errors=0.35 src_errors=0.35'
       ;;
     probe)
       updates=1 lr=8e-4 adapters=''
@@ -138,11 +139,15 @@ train_round() {
 
 main() {
   local round
+  if [[ $size == fast && ! -e $teacher ]]; then
+    die "$teacher: no such file; train base first, or name a judge's file with --teacher"
+  fi
   fetch_corpora
   for ((round = 1; round <= rounds; round++)); do
     train_round $round
   done
-  fairseq-qe export --model "$out/$design$rounds/checkpoint_last.pt" --out "$out/$design$rounds.safetensors"
+  fairseq-qe export --model "$out/$design$rounds/checkpoint_last.pt" --out "$out/$design$rounds.safetensors" \
+    $thresholds
 }
 
 read_options "$@"

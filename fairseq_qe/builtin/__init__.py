@@ -4,12 +4,11 @@ import os
 from collections.abc import Collection
 
 NAME = "builtin"
-FAST = "builtin-fast"
 TIBETAN = "builtin-tibetan"
 MLQE = "builtin-mlqe"
 FILES = {
     name: os.path.join(os.path.dirname(__file__), f"{stem}.safetensors")
-    for name, stem in {NAME: "mlqe", FAST: "fast", TIBETAN: "tibetan", MLQE: "mlqe"}.items()
+    for name, stem in {NAME: "mlqe", TIBETAN: "tibetan", MLQE: "mlqe"}.items()
 }
 
 
@@ -23,5 +22,5 @@ def model_file(model: str | os.PathLike[str]) -> str | os.PathLike[str]:
 
 
 def leaves_to_tibetan(models: Collection[object], languages: Collection[str]) -> bool:
-    """Whether ``builtin-tibetan`` stands in for these models. Their vocabulary has no Tibetan."""
-    return "bo" in languages and list(models) in ([NAME], [FAST])
+    """Whether ``builtin-tibetan`` stands in for these models. The default one's vocabulary has no Tibetan."""
+    return "bo" in languages and list(models) == [NAME]

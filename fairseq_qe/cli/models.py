@@ -26,7 +26,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="FILE",
-        help="builtin, the default; builtin-fast; or your own files. Several are averaged",
+        help="checkpoints, slim files or ensembles from tune; several are averaged (default: builtin)",
     )
     add("--weights", nargs="+", metavar="W", help="each model's weight in the average (default: equal)")
     add(
@@ -70,11 +70,7 @@ def add_by(parser: argparse.ArgumentParser) -> None:
 
 def add_cascade(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--cascade",
-        nargs="?",
-        const=builtin.FAST,
-        metavar="MODEL",
-        help="a small model decides the clear cases, and --model only the rest (default: %(const)s)",
+        "--cascade", metavar="MODEL", help="this small model decides the clear cases, and --model the rest"
     )
 
 

@@ -136,7 +136,7 @@ class Scorer:
         return self.pipeline(langs, tokenized=True).thresholds
 
     def pipeline(self, langs: str | LanguagePair | None, tokenized: bool) -> Pipeline:
-        """The pipeline for a pair. For Tibetan, a built-in model hands over to the one that reads it."""
+        """The pipeline for a pair. For Tibetan, the default model hands over to the one that reads it."""
         is_for_tibetan = builtin.leaves_to_tibetan(self.ensemble.names, languages_in(langs))
         return Pipeline(
             self._load_tibetan() if is_for_tibetan else self.ensemble, langs, tokenized, self.options

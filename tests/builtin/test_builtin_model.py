@@ -57,12 +57,12 @@ def test_int8_follows_fp32_and_not_the_batch(builtin):
     np.testing.assert_allclose(numbers(quick.score([SOURCE], lines[:1], "en-de")[0]), found[0], atol=0.01)
 
 
-def test_an_untrained_pair_gets_a_notice_and_tibetan_is_refused(builtin, caplog):
+def test_an_untrained_pair_gets_a_notice_and_what_xlmr_cannot_read_is_refused(builtin, caplog):
     french = "Le musée a rouvert en 1998, après qu'un incendie eut détruit son aile est."
     right, wrong = builtin.score([SOURCE] * 2, [french, "Le chat dort toute la journée."], "en-fr")
     assert right.hter < wrong.hter and "not en-fr" in caplog.text
     tibetan = ["བོད་ཡིག་སློབ།", "ཁོང་གིས་ཇ་འཐུང་།", "དཔེ་ཆ་ཀློག", "ཁོང་གིས་ཁ་ལག་ཟ།", "སློབ་གྲྭར་འགྲོ།"]
-    for langs, message in [("bo-zh", "cannot read bo"), ("en-zh", "Tibetan")]:
+    for langs, message in [("dz-zh", "cannot read dz"), ("en-zh", "Tibetan")]:
         with pytest.raises(InputError, match=message):
             builtin.score(tibetan, ["学习藏文。", "他喝茶。", "看书。", "他吃饭。", "去学校。"], langs)
 
