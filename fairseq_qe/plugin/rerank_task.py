@@ -35,7 +35,7 @@ from fairseq_qe.formats.numbers import parse_weights
 from fairseq_qe.io.encodings import Encoding
 from fairseq_qe.io.lines import FilePath, display_name, read_lines
 from fairseq_qe.io.output import open_live_output, open_outputs
-from fairseq_qe.plugin.compat.generation import Beams, FollowedBatches, Piece
+from fairseq_qe.plugin.compat.generation import BatchPiece, Beams, FollowedBatches
 from fairseq_qe.scoring.rerank.reranker import Reranker
 from fairseq_qe.text.languages import languages_in, names_a_language
 
@@ -223,7 +223,7 @@ class RerankTask(TranslationTask):
         logger.info(f"reranking each beam by {reranker.mix.by}, with {models}")
         return reranker
 
-    def _follow(self, pieces: Iterable[Piece]) -> Iterator[dict[str, Any]]:
+    def _follow(self, pieces: Iterable[BatchPiece]) -> Iterator[dict[str, Any]]:
         """Yield each piece as a batch, and note its ids.
 
         fairseq-generate's ``--qe-out`` is complete after the last.

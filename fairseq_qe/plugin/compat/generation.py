@@ -26,7 +26,7 @@ class WholeBatch:
 
 
 @dataclass
-class Piece:
+class BatchPiece:
     """Some consecutive lines of a batch. The command is given them as a batch of their own."""
 
     whole: WholeBatch
@@ -59,7 +59,7 @@ class FollowedBatches:
     def __init__(
         self,
         epochs: EpochBatchIterator,
-        follow: Callable[[Iterable[Piece]], Iterator[Any]],
+        follow: Callable[[Iterable[BatchPiece]], Iterator[Any]],
         piece_lines: int | None,
     ) -> None:
         self._epochs, self._follow, self._piece_lines = epochs, follow, piece_lines
@@ -77,8 +77,8 @@ class FollowedBatches:
     def __iter__(self) -> Iterator[Any]:
         return self._follow(piece for batch in self._batches if batch for piece in self._pieces(batch))
 
-    def _pieces(self, batch: dict[str, Any]) -> list[Piece]:
+    def _pieces(self, batch: dict[str, Any]) -> list[BatchPiece]:
         whole, lines, size = WholeBatch(batch), len(batch["id"]), self._piece_lines
         if not size or lines <= size:
-            return [Piece(whole, slice(None))]
-        return [Piece(whole, slice(start, start + size)) for start in range(0, lines, size)]
+            return [BatchPiece(whole, slice(None))]
+        return [BatchPiece(whole, slice(start, start + size)) for start in range(0, lines, size)]
