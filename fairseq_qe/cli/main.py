@@ -5,6 +5,7 @@ import io
 import logging
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
@@ -111,6 +112,7 @@ def _run(args: argparse.Namespace) -> int:
     logging.getLogger("fairseq_qe").setLevel(logging.INFO)
     status = 0
     try:
+        _lock_bars_within_process()
         status = args.run(args) or 0
         sys.stdout.flush()
     except BrokenPipeError:
@@ -122,3 +124,9 @@ def _run(args: argparse.Namespace) -> int:
         print(f"fairseq-qe {args.command}: error: {message}", file=sys.stderr)
         return int(args.mistake_status)
     return status
+
+
+def _lock_bars_within_process() -> None:
+    """tqdm's own lock starts a helper process, which complains if the command is stopped abruptly."""
+    if tqdm := sys.modules.get("tqdm"):  # Only the commands that draw a bar import it.
+        tqdm.tqdm.set_lock(threading.RLock())

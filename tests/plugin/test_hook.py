@@ -181,7 +181,7 @@ def test_sentencepiece(corpus, trained, tmp_path):
         with words_read() as seen:
             generate(nmt, options, trained.path)
         assert not any("▁" in word for line in seen for side in (line.texts, *line.words) for word in side)
-        assert {" ".join(source) for source, _ in seen} == set(lines(nmt.source))
+        assert {" ".join(line.words[0]) for line in seen} == set(lines(nmt.source))
 
 
 def test_interactive_reads_the_typed_lines_with_their_unknown_words(nmt, trained, tmp_path):
