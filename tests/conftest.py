@@ -9,6 +9,7 @@ import fairseq_qe
 from encoders import write_encoders
 from fairseq_qe.cli.main import main
 from fairseq_qe.demo.corpus import write_corpus
+from fairseq_qe.scoring import pipeline
 from support import ALBERT, ELECTRA, GRU, QE, SYSTEMS, TINY, lines, on_encoders, on_gru, train, write
 from toy_judge import judge_options, write_rated
 from toy_tibetan import write_tibetan
@@ -177,3 +178,9 @@ def cli(tmp_path, monkeypatch, capsys):
         return SimpleNamespace(status=status, out=out, err=err, lines=out.splitlines())
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def notices_not_given_yet():
+    """A notice is given once in a process, so an earlier test may have used it up."""
+    pipeline._warn_once.cache_clear()
