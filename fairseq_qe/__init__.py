@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from fairseq_qe.scoring.scorer import Scorer
 
 __all__ = ["InputError", "load"]
-__version__ = "0.7.0"
+__version__ = "0.8.0"
 
 
 def load(

@@ -9,7 +9,7 @@ from typing import Any
 
 from fairseq_qe import builtin
 from fairseq_qe.checkpoints.fingerprints import weights_fingerprint
-from fairseq_qe.checkpoints.mix import Mix
+from fairseq_qe.checkpoints.mix import FORWARD, REVERSE, Mix
 from fairseq_qe.checkpoints.slim_files import is_slim
 from fairseq_qe.errors import InputError, check_format_version
 from fairseq_qe.io.compression import without_compression
@@ -28,6 +28,7 @@ class EnsembleFile:
     Attributes:
         weights: For each of the ``models``, its weight in each output.
         langs: The language pair that the ``thresholds`` were tuned on. Without one, they serve every pair.
+        predictors: The checkpoints whose log-probabilities the ``mix`` may weigh, by their roles.
     """
 
     models: list[FilePath]
@@ -35,6 +36,7 @@ class EnsembleFile:
     thresholds: Thresholds
     mix: Mix | None
     langs: LanguagePair | None
+    predictors: dict[str, FilePath]
 
     @classmethod
     def read(cls, path: FilePath, features: Collection[str]) -> "EnsembleFile":
@@ -55,6 +57,7 @@ class EnsembleFile:
                 _numbers(content.get("thresholds", {}), tag_names(), 0, 1),
                 Mix(mix.pop("by"), _numbers(mix, features)) if mix else None,
                 LanguagePair.from_name(content["langs"]) if "langs" in content else None,
+                {_role(role): _member(path, entry) for role, entry in content.get("predictors", {}).items()},
             )
         except InputError:
             raise
@@ -65,7 +68,7 @@ class EnsembleFile:
     def to_json(self, path: FilePath) -> str:
         """The text of the file at ``path``, which names its members from there."""
         members = [
-            {"model": _name_from(path, model), "fingerprint": weights_fingerprint(model), "weights": weights}
+            _entry(path, model) | {"weights": weights}
             for model, weights in zip(self.models, self.weights, strict=True)
         ]
         content = {"format": FORMAT_VERSION, "members": members, "thresholds": self.thresholds}
@@ -73,6 +76,8 @@ class EnsembleFile:
             content["langs"] = self.langs.name
         if self.mix:
             content["mix"] = {"by": self.mix.by, **self.mix.weights}
+        if self.predictors:
+            content["predictors"] = {role: _entry(path, model) for role, model in self.predictors.items()}
         return json.dumps(content, indent=2) + "\n"
 
 
@@ -90,6 +95,16 @@ def is_ensemble_file(path: FilePath) -> bool:
 
 def _folder(path: FilePath) -> str:
     return os.path.dirname(os.path.realpath(path))
+
+
+def _entry(path: FilePath, model: FilePath) -> dict[str, Any]:
+    return {"model": _name_from(path, model), "fingerprint": weights_fingerprint(model)}
+
+
+def _role(name: str) -> str:
+    if name not in (FORWARD, REVERSE):
+        raise ValueError(f"a predictor is {FORWARD} or {REVERSE}, not {name!r}")
+    return name
 
 
 def _name_from(path: FilePath, model: FilePath) -> str:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# The roles of a mix's word predictors. The reverse one translates back, into the source's language.
+FORWARD, REVERSE = "forward", "reverse"
+
 
 @dataclass(frozen=True)
 class Mix:

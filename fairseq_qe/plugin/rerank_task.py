@@ -19,6 +19,7 @@ from fairseq.data import Dictionary
 from fairseq.data.data_utils import post_process
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel
+from fairseq.search import Sampling
 from fairseq.sequence_generator import SequenceGenerator
 from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
@@ -36,6 +37,7 @@ from fairseq_qe.io.encodings import Encoding
 from fairseq_qe.io.lines import FilePath, display_name, read_lines
 from fairseq_qe.io.output import open_live_output, open_outputs
 from fairseq_qe.plugin.compat.generation import BatchPiece, Beams, FollowedBatches
+from fairseq_qe.plugin.translation.epsilon_sampling import EpsilonSampling
 from fairseq_qe.scoring.rerank.reranker import Reranker
 from fairseq_qe.text.languages import languages_in, names_a_language
 
@@ -63,6 +65,7 @@ class RerankConfig(TranslationConfig):
     qe_weights: str = _option("each model's weight in the average, with colons (default: equal)")
     qe_by: str = _option("the score to go by (default: quality, else hter, else da)")
     qe_consensus: bool = _option("also favour a hypothesis that is like the others, by chrF", False)
+    qe_epsilon: float = _option("with --sampling, draw no token that is less likely than this", 0.0)
     qe_glossary: str = _option("terms that must be used, or must not: CSV, TSV, XLSX or TBX")
     qe_config: str = _option("TOML that turns rules off, changes severities or silences findings")
     qe_source: str = _option("the raw source file, since a binarised one has lost its unknown words")
@@ -116,6 +119,17 @@ class RerankTask(TranslationTask):
         model = super().build_model(cfg, from_checkpoint)
         model.register_load_state_dict_pre_hook(drop_r2l)
         return model
+
+    def build_generator(self, *args: Any, **kwargs: Any) -> SequenceGenerator:
+        generator, epsilon = super().build_generator(*args, **kwargs), self.cfg.qe_epsilon
+        if epsilon:
+            plain = getattr(generator, "search", None)
+            if not (0 < epsilon < 1 and isinstance(plain, Sampling)):
+                raise InputError(f"--qe-epsilon {epsilon}: expected a probability below 1, and --sampling")
+            generator.search = EpsilonSampling(
+                self.tgt_dict, epsilon, plain.sampling_topk, plain.sampling_topp
+            )
+        return generator
 
     def build_tokenizer(self, args: FairseqDataclass | None) -> TextDecoder | None:
         self._tokenizer = super().build_tokenizer(args)

@@ -4,11 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from fairseq_qe.formats.estimate import WordPair
 from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.spec import ModelSpec
+from fairseq_qe.text.languages import LanguagePair
 
 # One line's values for each output: its score, each tag's probability of BAD, or for spans each character's
 # probabilities of ``SPAN_COLUMNS``.
@@ -42,6 +44,7 @@ class Backend(Protocol):
 
     path: FilePath
     spec: ModelSpec
+    device: torch.device
     arithmetic: str
     feature_widths: Mapping[str, int]
 
@@ -55,3 +58,24 @@ class Backend(Protocol):
 
     def knows(self, side: int, character: str) -> bool:
         """Whether the vocabulary of the source (0) or of the translation (1) has the character."""
+
+
+class LogProbModel(Protocol):
+    """A word predictor, ready to say how likely it finds translations.
+
+    Attributes:
+        directions: Those in which it reads a translation: ``l2r``, and maybe ``r2l``.
+        segmenters: The names of those that its text was cut by, if it stores them.
+        segmenter_models: The content of the files that those names refer to.
+    """
+
+    path: FilePath
+    directions: Sequence[str]
+    segmenters: Sequence[str] | None
+    segmenter_models: dict[str, str]
+
+    def check_languages(self, pair: LanguagePair) -> None:
+        """Refuse a pair that it was not trained for."""
+
+    def log_probs(self, lines: Sequence[WordPair]) -> list[list[float]]:
+        """For each line and each direction, the mean log-probability of the translation's subwords."""

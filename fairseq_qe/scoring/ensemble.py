@@ -18,7 +18,8 @@ from fairseq_qe.errors import InputError, MissingOutputError
 from fairseq_qe.io.lines import FilePath
 from fairseq_qe.network.spec import Thresholds, thresholds_for
 from fairseq_qe.outputs import HTER, OUTPUTS, QUALITY, is_score, score_names
-from fairseq_qe.scoring.backend import Backend, SavedSteps, WordedLine
+from fairseq_qe.scoring.backend import Backend, LogProbModel, SavedSteps, WordedLine
+from fairseq_qe.scoring.loading import load_predictor
 from fairseq_qe.scoring.rerank.features import FEATURES
 from fairseq_qe.scoring.torch_backend import TorchBackend
 from fairseq_qe.text.languages import LanguagePair
@@ -39,6 +40,7 @@ class Ensemble:
         mix: How to rerank, if that was tuned.
         files: All that it was read from.
         pair_thresholds: The thresholds of each pair that has its own, by the pair's name.
+        predictors: The word predictors whose log-probabilities the mix may weigh, by their roles.
     """
 
     members: list[Backend]
@@ -47,6 +49,7 @@ class Ensemble:
     mix: Mix | None
     files: list[FilePath]
     pair_thresholds: dict[str, Thresholds] = field(default_factory=dict)
+    predictors: dict[str, LogProbModel] = field(default_factory=dict)
 
     @classmethod
     def load(
@@ -85,7 +88,12 @@ class Ensemble:
         if not whole.weights:
             raise InputError(f"{path}: no member has a weight for any of its outputs")
         whole._set_thresholds(saved.thresholds, saved.langs)
-        return replace(whole, mix=saved.mix, files=[path, *whole.files])
+        return replace(whole, mix=saved.mix, files=[path, *whole.files]).with_predictors(saved.predictors)
+
+    def with_predictors(self, paths: Mapping[str, FilePath]) -> "Ensemble":
+        """The same ensemble, with these predictors in their roles."""
+        loaded = {role: load_predictor(path, self.members[0].device) for role, path in paths.items()}
+        return replace(self, predictors=self.predictors | loaded, files=[*self.files, *paths.values()])
 
     @classmethod
     def of(cls, member: Backend) -> "Ensemble":
@@ -174,7 +182,8 @@ class Ensemble:
             for member in range(len(self.members))
         ]
         models = [member.path for member in self.members]
-        return EnsembleFile(models, weights, self.thresholds_for(pair), self.mix, pair)
+        predictors = {role: predictor.path for role, predictor in self.predictors.items()}
+        return EnsembleFile(models, weights, self.thresholds_for(pair), self.mix, pair, predictors)
 
     def predict(
         self, lines: Sequence[WordedLine], outputs: Sequence[str], saved: SavedSteps | None = None

@@ -16,6 +16,7 @@ from fairseq_qe.network.encoders.systems import ENCODER_SYSTEMS
 from fairseq_qe.network.precision import DTYPES
 from fairseq_qe.network.qe_network import QENetwork
 from fairseq_qe.network.spec import ModelSpec
+from fairseq_qe.scoring.backend import LogProbModel
 
 
 def load_network(path: FilePath, device: torch.device, precision: str) -> QENetwork:
@@ -45,6 +46,14 @@ def load_network(path: FilePath, device: torch.device, precision: str) -> QENetw
             if tensor.data_ptr() in mapped:
                 tensor.data = tensor.clone()
     return network
+
+
+def load_predictor(path: FilePath, device: torch.device) -> LogProbModel:
+    require_fairseq(f"{path}: a predictor")
+    with logging_left_alone():
+        from fairseq_qe.plugin.predictor.log_probs import PredictorLogProbs
+
+    return PredictorLogProbs(path, device)
 
 
 def _convert_linear_layers(part: nn.Module, precision: str) -> None:

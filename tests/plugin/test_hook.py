@@ -259,3 +259,13 @@ def test_a_large_batch_is_decoded_whole_and_reranked_in_pieces(nmt, trained, opt
     for kind in "STHD":
         assert list(map(sorted, beams(hooked, kind))) == list(map(sorted, beams(plain, kind)))
     assert sum("reranking each beam by hter" in line for line in hooked) == 1
+
+
+def test_epsilon_sampling_draws_only_likely_tokens(nmt, trained):
+    sampled = f"{BPE} --sampling --qe-epsilon"
+    greedy = winners(generate(nmt, f"{BPE} --sampling --sampling-topk 1"))
+    assert winners(generate(nmt, f"{sampled} 0.9", trained.path)) == greedy
+    varied = beams(generate(nmt, f"{sampled} 0.01", trained.path))
+    assert sum(len(set(beam)) for beam in varied) > 2 * len(varied)
+    with pytest.raises((InputError, SystemExit), match="--sampling"):
+        generate(nmt, f"{BPE} --qe-epsilon 0.02", trained.path)

@@ -11,8 +11,8 @@ import fairseq_qe
 from fairseq_qe import InputError
 from fairseq_qe.formats.wmt_layout import read_labelled
 from fairseq_qe.network.encoders.adapters import AdaptedLinear, with_higher_rank
-from support import NEEDS_GPU, lines, logged, numbers, on_encoders, train, write
-from toy_judge import CRITICAL, MAJOR, WRONG_WORDS, judge_options
+from support import NEEDS_GPU, judge_options, lines, logged, numbers, on_encoders, train, write
+from toy_spans import CRITICAL, MAJOR, WRONG_WORDS
 
 SOURCE, RIGHT = "two old dogs see three red cars.", "zwei alte Hunde sehen drei rote Autos."
 

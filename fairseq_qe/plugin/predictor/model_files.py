@@ -13,6 +13,7 @@ from torch import Tensor
 from fairseq_qe.checkpoints.fairseq_files import options, own_state, read_checkpoint
 from fairseq_qe.corpus.prepared_folder import subword_file
 from fairseq_qe.errors import InputError
+from fairseq_qe.io.lines import FilePath
 from fairseq_qe.outputs import SIDES
 from fairseq_qe.plugin.predictor.model import Predictor
 from fairseq_qe.plugin.translation.model_files import (
@@ -42,16 +43,15 @@ def read_predictor(args: Namespace, pair: LanguagePair) -> tuple[dict[str, Any],
         raise InputError(f"{args.predictor}: a QE model, not a predictor; use --finetune-from-model")
     shape = shape_options(checkpoint, args.predictor)
     langs = state.get("langs") or _task_languages(task, args.predictor_data) or pair.with_underscores()
-    _check_languages(args.predictor, langs, pair)
+    check_languages(args.predictor, langs, pair)
 
-    description: dict[str, Any] = {"shapes": [shape], "share_encoder": False}
-    description |= _read_vocabularies(args, state, langs)
+    vocabularies = _read_vocabularies(args, state, langs)
     if kind == "predictor":
         if args.r2l_predictor:
             raise InputError("--r2l-predictor goes with a translation model; qe_predictor trains its own")
-        description["shapes"] = [shape] if task["l2r_only"] else [shape, shape]
-        description["share_encoder"] = task["share_encoder"]
+        description = stored_description(checkpoint, args.predictor) | vocabularies
         return description, load_weights(build_predictor(description), checkpoint, args.predictor)
+    description = {"shapes": [shape], "share_encoder": False} | vocabularies
     weights = load_weights(_translation_model(description, 0), checkpoint, args.predictor)
     if args.r2l_predictor:
         checkpoint = read_checkpoint(args.r2l_predictor)
@@ -59,6 +59,17 @@ def read_predictor(args: Namespace, pair: LanguagePair) -> tuple[dict[str, Any],
         r2l = load_weights(_translation_model(description, 1), checkpoint, args.r2l_predictor)
         weights |= {f"r2l_{name}": value for name, value in r2l.items()}
     return description, weights
+
+
+def stored_description(checkpoint: dict[str, Any], path: FilePath) -> dict[str, Any]:
+    """Return the description of a checkpoint of ``qe_predictor``, with the vocabularies that it holds."""
+    task, state, shape = options(checkpoint, "task"), own_state(checkpoint), shape_options(checkpoint, path)
+    return {
+        "shapes": [shape] if task["l2r_only"] else [shape, shape],
+        "share_encoder": task["share_encoder"],
+        "symbols": state["symbols"],
+        "subwords": state["subwords"],
+    }
 
 
 def read_l2r_predictor(args: Namespace, pair: LanguagePair) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -112,11 +123,11 @@ def _task_languages(task: dict[str, Any], folder: str | None) -> Sequence[str] |
     return list(map(str, langs)) if all(langs) else None
 
 
-def _check_languages(path: str, langs: Sequence[str], pair: LanguagePair) -> None:
+def check_languages(path: FilePath, langs: Sequence[str], pair: LanguagePair) -> None:
     """Refuse a predictor of other languages. Codes that name no language, such as src and tgt, pass."""
     for code, wanted in zip(langs, pair.base(), strict=True):
         if names_a_language(code) and base_language(code) != wanted:
-            raise InputError(f"{path}: translates {'-'.join(langs)}, but --langs is {pair}")
+            raise InputError(f"{path}: translates {'-'.join(langs)}, and not {pair}")
 
 
 def _read_vocabularies(args: Namespace, state: dict[str, Any], langs: Sequence[str]) -> dict[str, Any]:

@@ -12,12 +12,13 @@ from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from omegaconf import DictConfig
 
 from fairseq_qe.checkpoints.fairseq_files import FORMAT_VERSION, STATE_KEY
-from fairseq_qe.corpus.prepared_folder import subword_file
+from fairseq_qe.corpus.prepared_folder import prepared_segmenter_model, prepared_segmenters, subword_file
 from fairseq_qe.errors import InputError
 from fairseq_qe.network.precision import CPU_BF16_HELP
 from fairseq_qe.plugin.compat.options import choose_by_default
 from fairseq_qe.plugin.predictor.loss import PredictorLoss
 from fairseq_qe.plugin.predictor.model import Predictor
+from fairseq_qe.text.languages import LanguagePair
 from fairseq_qe.tokens.subwords import SubwordModel
 
 
@@ -42,7 +43,14 @@ class PredictorTask(TranslationTask):
             raise InputError("--left-pad-target cannot be used with qe_predictor")
         super().__init__(cfg, src_dict, tgt_dict)
         folder = utils.split_paths(cfg.data)[0]
-        files = [subword_file(folder, lang) for lang in (cfg.source_lang, cfg.target_lang)]
+        langs = LanguagePair(cfg.source_lang, cfg.target_lang)
+        self._segmenters = prepared_segmenters(folder, langs)
+        self._segmenter_models = {
+            name: model
+            for name, lang in zip(self._segmenters, langs, strict=True)
+            if (model := prepared_segmenter_model(folder, lang))
+        }
+        files = [subword_file(folder, lang) for lang in langs]
         self._subwords = [asdict(SubwordModel.read(path)) if path else None for path in files]
 
     def build_model(self, cfg: Namespace | DictConfig, from_checkpoint: bool = False) -> Predictor:
@@ -66,5 +74,7 @@ class PredictorTask(TranslationTask):
                 "langs": [self.cfg.source_lang, self.cfg.target_lang],
                 "symbols": [list(self.src_dict.symbols), list(self.tgt_dict.symbols)],
                 "subwords": self._subwords,
+                "segmenters": self._segmenters,
+                "segmenter_models": self._segmenter_models,
             }
         }

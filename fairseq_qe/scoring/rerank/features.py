@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import fastchrf
@@ -55,12 +56,18 @@ def _consensus(candidates: Candidates, qualities: Sequence[float]) -> Sequence[f
     return list(fastchrf.aggregate_chrf(texts, texts)[0])
 
 
+def _log_prob(name: str, candidates: Candidates, qualities: Sequence[float]) -> Sequence[float]:
+    return (candidates.log_probs or {}).get(name) or [0.0] * len(candidates.texts)
+
+
+LOG_PROBS = ("l2r", "r2l", "reverse")
 MODEL_SCORE, CONSENSUS = "model_score", "consensus"
 FEATURES = {
     "quality": Feature(_quality, default_weight=1.0),
     MODEL_SCORE: Feature(_model_score),
     "length": Feature(_length, more_is_better=False),
     CONSENSUS: Feature(_consensus),
+    **{name: Feature(partial(_log_prob, name)) for name in LOG_PROBS},
 }
 
 

@@ -29,6 +29,7 @@ from fairseq_qe.scoring.rerank.features import (
     mixed_scores,
     weight_in,
 )
+from fairseq_qe.scoring.rerank.predictors import PredictorFeatures
 from fairseq_qe.text.detokenising import untokenized
 
 # Whatever the scores, a candidate goes before all of a higher tier.
@@ -76,6 +77,7 @@ class Ranking:
             self.by: self.qe_scores,
             "spread": self.spreads,
             "model_score": self.candidates.model_scores,
+            **(self.candidates.log_probs or {}),
             "score": self.scores,
             "faults": [
                 [finding.message for finding in estimate.findings] or None for estimate in self.estimates
@@ -112,8 +114,11 @@ class Reranker:
         if small:
             small.ensemble.score_name(by)
         self.mix = ensemble.mix or (consensus_mix(by) if consensus else Mix(by, {}))
+        self._used = [name for name in FEATURES if weight_in(self.mix, name)]
+        self._predictors = PredictorFeatures(pipeline, self._used)
 
     def rank(self, groups: Iterable[Candidates]) -> Iterator[Ranking]:
+        groups = self._predictors.add_to(groups)
         estimated = estimate_candidates(self._small or self.pipeline, groups, self.mix.by, detokenize=True)
         rankings = starmap(self._ranking, estimated)
         return self._with_shortlists_judged(rankings) if self._small else rankings
@@ -124,8 +129,7 @@ class Reranker:
                 f"{self.pipeline.ensemble.files[0]}: its mix needs the translation model's scores; "
                 "give a fairseq-generate log, or tune on candidates without them"
             )
-        used = [name for name in FEATURES if weight_in(self.mix, name)]
-        scores = mixed_scores(self.mix, feature_table(group, qualities(estimates, self.mix.by), used))
+        scores = mixed_scores(self.mix, feature_table(group, qualities(estimates, self.mix.by), self._used))
         tiers = candidate_tiers(group, [estimate.findings for estimate in estimates])
         return Ranking(group, best_first(scores, tiers), self.mix.by, estimates, tiers, scores.tolist())
 

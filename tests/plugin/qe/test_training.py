@@ -184,7 +184,7 @@ def test_constant_labels_and_empty_and_long_lines(fit, data):
         ("--outputs hter --best-checkpoint-metric mcc", "these labels give loss, pearson"),
         ("--optimizer adam --predictor-lr 1e-4", "needs --optimizer qe_adam"),
         ("--langs de-en", "the sides are swapped"),
-        ("--langs de-en --no-guards", "translates en-de, but --langs is de-en"),
+        ("--langs de-en --no-guards", "translates en-de, and not de-en"),
         ("--valid-subset missing", r"missing\.src: no such file"),
         ("--mt-segmenter nltk", "not a segmenter"),
         ("--predictor nowhere.pt", "nowhere.pt: No such file"),
