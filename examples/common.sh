@@ -50,6 +50,63 @@ count_lines() {
   echo $total
 }
 
+# check_aligned PREFIX SUFFIX...: refuses files that are missing, or that differ in their numbers of lines.
+check_aligned() {
+  local prefix=$1 first=$2 suffix expected found
+  expected=$(count_lines "$prefix.$first")
+  for suffix in "${@:3}"; do
+    found=$(count_lines "$prefix.$suffix")
+    ((found == expected)) || die "$prefix.$suffix has $found lines, and $prefix.$first has $expected"
+  done
+}
+
+# check_qe FOLDER [SUFFIX...]: checks its train and dev sets, and $split. Train must have these files too.
+check_qe() {
+  local folder=$1 set suffix labels
+  shift
+  check_aligned "$folder/train" src "$@"
+  for set in train dev "${split:-dev}"; do
+    labels=()
+    for suffix in hter da tags source_tags; do
+      if [[ -e $(existing "$folder/$set.$suffix") ]]; then
+        labels+=("$suffix")
+      fi
+    done
+    check_aligned "$folder/$set" src mt "${labels[@]}"
+  done
+}
+
+# fetch_encoders NAME...
+fetch_encoders() {
+  python "$root/examples/fetch_encoders.py" "$@" || exit 2
+}
+
+# Generates small corpora and tiny encoders, and sets $toy to their folder.
+make_toy_inputs() {
+  mkdir -p "$out"
+  toy=$(cd "$out" && pwd)/toy-inputs
+  [[ -d $toy ]] || python "$root/examples/toy_inputs/write_toy_inputs.py" "$toy"
+}
+
+# For the toy size: sets $qe, $parallel and $valid to generated data, unless the user named their own.
+default_to_toy_data() {
+  make_toy_inputs
+  if [[ $langs != en-de ]]; then
+    [[ -n $qe ]] || die "the toy data is en-de; for $langs, name your own with --qe"
+    return
+  fi
+  qe=${qe:-$toy/qe}
+  if ((${#parallel[@]} == 0)); then
+    parallel=("$toy/parallel/train") valid=${valid:-$toy/parallel/valid}
+  fi
+}
+
+tiny_transformer=(
+  --encoder-layers 1 --decoder-layers 1 --encoder-embed-dim 16 --decoder-embed-dim 16 --encoder-ffn-embed-dim 32
+  --decoder-ffn-embed-dim 32 --encoder-attention-heads 2 --decoder-attention-heads 2
+)
+tiny_gru=(--embed-dim 12 --hidden-dim 16)
+
 # fetch_qe EDITION PAIR: fetches MLQE-PE's post-edits into runs/data/EDITION-qe/PAIR.
 fetch_qe() {
   local edition=$1 pair=$2
@@ -64,7 +121,9 @@ fetch_en_zh() {
 
 # Sets $qe to WMT20's data for $langs, unless the user named a folder.
 default_qe() {
-  if [[ -z $qe ]]; then
+  if [[ $size == toy ]]; then
+    default_to_toy_data
+  elif [[ -z $qe ]]; then
     fetch_qe wmt20 "$langs"
     qe=runs/data/wmt20-qe/$langs
   fi
@@ -97,6 +156,7 @@ prepare_predictor() {
 }
 
 # train FOLDER ARGUMENT...: runs fairseq-train, in $workers processes if that is set, and saves into FOLDER.
+# In the toy size, it stops after a few updates.
 # fairseq would take one more step in a run that has finished, so such a run leaves a file named "done".
 train() {
   local folder=$1
@@ -108,12 +168,16 @@ train() {
   if [[ $* != *--keep-last-epochs* ]]; then
     checkpoints+=(--no-epoch-checkpoints)
   fi
+  local limit=()
+  if [[ $size == toy ]]; then
+    limit=(--max-update 4)
+  fi
   local launcher=()
   if ((${workers:-1} > 1)); then
     launcher=(torchrun --standalone --nproc-per-node "$workers" --no-python)
   fi
   "${launcher[@]}" fairseq-train --user-dir "$root/fairseq_qe" --clip-norm 1 --num-workers 0 "${checkpoints[@]}" \
-    --log-format simple --log-interval 50 "$@" --save-dir "$folder"
+    --log-format simple --log-interval 50 "$@" "${limit[@]}" --save-dir "$folder"
   touch "$folder/done"
 }
 

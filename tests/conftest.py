@@ -6,12 +6,25 @@ import pytest
 from hypothesis import settings
 
 import fairseq_qe
-from encoders import write_encoders
 from fairseq_qe.cli.main import main
 from fairseq_qe.demo.corpus import write_corpus
 from fairseq_qe.scoring import pipeline
-from support import ALBERT, ELECTRA, GRU, QE, SYSTEMS, TINY, lines, on_encoders, on_gru, train, write
-from toy_judge import judge_options, write_rated
+from support import (
+    ALBERT,
+    ELECTRA,
+    GRU,
+    QE,
+    SYSTEMS,
+    TINY,
+    judge_options,
+    lines,
+    on_encoders,
+    on_gru,
+    train,
+    write,
+)
+from toy_encoders import write_encoders
+from toy_spans import write_rated
 from toy_tibetan import write_tibetan
 
 USERS_ENVIRONMENT = dict(os.environ)
@@ -127,7 +140,7 @@ def slim(corpus, encoders, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def judge(corpus, encoders, tmp_path_factory):
-    """A judge with every output, and its slim file. It knows the wrong words of ``toy_judge``."""
+    """A judge with every output, and its slim file. It knows the wrong words of ``toy_spans``."""
     folder = tmp_path_factory.mktemp("judge")
     data = shutil.copytree(corpus.qe, folder / "data")
     write_rated(data, corpus.folder / "parallel")

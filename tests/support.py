@@ -13,6 +13,7 @@ import pytest
 import torch
 
 from fairseq_qe.demo.steps import user_dir
+from toy_files import write as write
 
 TINY = (
     "--encoder-layers 2 --decoder-layers 2 --encoder-embed-dim 16 --encoder-ffn-embed-dim 32 "
@@ -103,12 +104,6 @@ def lines(path):
     return path.read_text(encoding="utf-8").splitlines()
 
 
-def write(path, rows):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(f"{row}\n" for row in rows), encoding="utf-8")
-    return path
-
-
 def numbers(estimate):
     """Every score and probability of an estimate."""
     return np.concatenate(
@@ -122,3 +117,11 @@ def check_stored_scores(model, path):
         (estimate,) = model.score([row["src"]], [row["mt"]], row["langs"])
         np.testing.assert_allclose(numbers(estimate), row["numbers"], atol=1e-5)
         assert estimate.mt.tags == row["tags"]
+
+
+def judge_options(encoders):
+    return (
+        f"--task quality_estimation --arch qe_judge --langs en-de --encoder {encoders}/bert "
+        f"--aligner {encoders}/electra --hint-layer 1 --adapter-rank 2 --head-lr 1e-2 "
+        "--other-languages en,de,fr,zh"
+    )

@@ -1,7 +1,6 @@
 """A tiny training run of each task, without dropout."""
 
-from support import ALBERT, ELECTRA, GRU, QE, SYSTEMS, TINY, on_encoders, on_gru
-from toy_judge import judge_options
+from support import ALBERT, ELECTRA, GRU, QE, SYSTEMS, TINY, judge_options, on_encoders, on_gru
 
 TASKS = ["translation", "states", "qe_predictor", "gru", "electra_pretraining", "albert_pretraining"]
 TASKS += [*SYSTEMS, "adapters", "qe_judge"]

@@ -6,8 +6,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 usage() {
   cat <<'END'
-usage: run.sh small|base|large [OPTION...] [-- more options for fairseq-train]
-  --langs SRC-TGT  language pair, or several with commas (en-zh)
+usage: run.sh toy|small|base|large [OPTION...] [-- more options for fairseq-train]
+  --langs SRC-TGT  language pair, or several with commas (en-zh; toy: en-de)
   --qe FOLDER      train.* and dev.* in WMT's layout; for several pairs, a subfolder each (runs/data/wmt20-qe)
   --epochs N       passes over the training data (2; large: 3)
   --pseudo NAME    first train an epoch on pseudo data, made from train.pe by this masked language model
@@ -17,8 +17,9 @@ END
 }
 
 read_options() {
-  size=${1-} langs=en-zh qe='' epochs=2 pseudo='' out='' split=dev
+  size=${1-} langs=en-zh qe='' parallel=() valid='' epochs=2 pseudo='' out='' split=dev
   case $size in
+    toy) encoder=(--cpu-bf16 --lr 2e-4) langs=en-de ;;
     small) encoder=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --cpu-bf16 --lr 2e-4) ;;
     base) encoder=(--encoder FacebookAI/xlm-roberta-base --cpu-bf16 --lr 6e-5) ;;
     large)
@@ -83,13 +84,17 @@ train_on_pseudo_data() {
 
 main() {
   local pair sources=()
-  if [[ -z $qe ]]; then
+  if [[ $size == toy ]]; then
+    default_to_toy_data
+    encoder+=(--encoder "$toy/xlm-roberta")
+  elif [[ -z $qe ]]; then
     qe=runs/data/wmt20-qe
     for pair in "${pairs[@]}"; do
       fetch_qe wmt20 "$pair"
     done
   fi
   for pair in "${pairs[@]}"; do
+    check_qe "$(folder_of "$pair")" ${pseudo:+pe}
     sources+=("$(folder_of "$pair")/train.src")
   done
   lines=$(count_lines "${sources[@]}")

@@ -7,8 +7,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 usage() {
   cat <<'END'
-usage: run.sh small|paper [OPTION...] [-- more options for the QE model's fairseq-train]
-  --langs SRC-TGT       language pair (en-zh)
+usage: run.sh toy|small|paper [OPTION...] [-- more options for the QE model's fairseq-train]
+  --langs SRC-TGT       language pair (en-zh; toy: en-de)
   --qe FOLDER           QE data in WMT's layout, with train.pe for pseudo data (runs/data/wmt20-qe/LANGS)
   --parallel PREFIX     raw text to pre-train on, PREFIX.SRC and PREFIX.TGT; may be repeated (the en-zh corpora)
   --valid PREFIX        the same, to validate pre-training on (the en-zh captions' dev set)
@@ -31,6 +31,7 @@ read_options() {
   size=${1-} langs=en-zh qe='' parallel=() valid='' layers='' pseudo=imitate pseudo_generator=''
   src_encoder='' mt_encoder='' src_generator='' mt_generator='' out='' name='' split=dev
   case $size in
+    toy) pretrain=4 epochs=1 precision=--cpu-bf16 rate=1e-4 langs=en-de ;;
     small) pretrain=2000 epochs=2 precision=--cpu-bf16 rate=1e-4 ;;
     paper) pretrain=100000 epochs=4 precision=--amp rate=5e-5 ;;
     -h | --help) show_help ;;
@@ -116,13 +117,32 @@ train_stage() {
     $(schedule_epochs "$passes" "$lines" 16) "${training_options[@]}"
 }
 
+check_inputs() {
+  local needed=("$src_encoder" "$mt_encoder")
+  if ((pretrain > 0)); then
+    needed+=("$src_generator" "$mt_generator")
+  fi
+  if [[ $pseudo == none ]]; then
+    check_qe "$qe"
+  else
+    check_qe "$qe" pe
+    needed+=("${pseudo_generator:-$mt_generator}")
+  fi
+  fetch_encoders "${needed[@]}"
+}
+
 main() {
   local src=${langs%-*} tgt=${langs##*-}
   default_qe
+  if [[ $size == toy && -z $src_encoder$mt_encoder ]]; then
+    src_encoder=$toy/electra mt_encoder=$toy/electra
+    src_generator=$toy/electra-generator mt_generator=$toy/electra-generator
+  fi
   src_encoder=${src_encoder:-$(public_electra "$src")}
   mt_encoder=${mt_encoder:-$(public_electra "$tgt")}
   src_generator=${src_generator:-${src_encoder/%discriminator/generator}}
   mt_generator=${mt_generator:-${mt_encoder/%discriminator/generator}}
+  check_inputs
 
   if ((pretrain > 0)); then
     continue_pretraining "$src" "$src_encoder" "$src_generator"

@@ -6,11 +6,11 @@ source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 usage() {
   cat <<'END'
-usage: run.sh base|small|fast|tibetan|probe [OPTION...] [-- more options for fairseq-train]
+usage: run.sh toy|base|small|fast|tibetan|probe [OPTION...] [-- more options for fairseq-train]
   --design NAME     xlmr-matched, xlmr, labse-matched, labse or minilm (each size has its own)
   --teacher MODEL   the judge that fast learns from (runs/judge/base/xlmr-matched1.safetensors)
   --rounds N        each draws new lines, and goes on from the round before (1)
-  --updates N       in a round (base: 5000; small: 3000; fast: 2000; tibetan: 700)
+  --updates N       in a round (base: 5000; small and fast: 2000; tibetan: 700)
   --tokens N        the subwords in an update (16000; small and tibetan: 2400)
   --minutes N       how long a probe trains (5)
   --workers N       processes that share each update, such as one for each CPU core (1)
@@ -27,19 +27,20 @@ read_options() {
   tokens=16000 thresholds='' teacher=runs/judge/base/xlmr-matched1.safetensors
   made='--groups 84000 --repeats 4 --labels 90000' rated='--google 20000 --bio 7000 --mlqe 50000 --passes 3'
   case $size in
-    base) updates=5000 lr=8e-4 adapters='--adapter-rank 32 --freeze-layers 0' ;;
+    toy) updates=4 tokens=500 lr=8e-4 tuning='--adapter-rank 2' design=toy ;;
+    base) updates=5000 lr=8e-4 tuning='--adapter-rank 32 --freeze-layers 0' ;;
     small)
-      updates=3000 tokens=2400 lr=8e-4 adapters='--adapter-rank 32'
+      updates=2000 tokens=2400 lr=8e-4 tuning='--adapter-rank 32 --cpu-int8'
       made='--groups 12000 --repeats 2 --labels 10000' rated='--google 7000 --bio 2500 --mlqe 16000'
       ;;
-    fast) updates=2000 lr=1.5e-3 adapters='--adapter-rank 48 --freeze-layers 0' design=minilm ;;
+    fast) updates=2000 lr=1.5e-3 tuning='--adapter-rank 48 --freeze-layers 0' design=minilm ;;
     tibetan)
-      updates=700 tokens=2400 lr=8e-4 adapters='' design=labse-matched
+      updates=700 tokens=2400 lr=8e-4 tuning='' design=labse-matched
       made='--tibetan --groups 6500' rated='--google 1600 --bio 400 --mlqe 7000'
       thresholds='--threshold mt_errors=0.35 src_errors=0.35'
       ;;
     probe)
-      updates=1 lr=8e-4 adapters=''
+      updates=1 lr=8e-4 tuning=''
       made='--groups 2000 --labels 1300' rated='--google 860 --bio 250 --mlqe 1300'
       ;;
     -h | --help) show_help ;;
@@ -72,12 +73,14 @@ read_options() {
   done
   out=${out:-runs/judge/$size}
   local minilm=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 labse=sentence-transformers/LaBSE
+  local xlmr=FacebookAI/xlm-roberta-base from_mlqe='--encoder-from builtin-mlqe --hint-layer 4'
   case $design in
-    xlmr-matched) network="--encoder-from builtin-mlqe --hint-layer 4 --aligner $minilm --aligner-layers 10" ;;
-    xlmr) network='--encoder-from builtin-mlqe --hint-layer 4' ;;
-    labse-matched) network="--encoder $labse --hint-layer 8 --read-apart" ;;
-    labse) network="--encoder $labse --hint-layer 4" ;;
-    minilm) network="--encoder $minilm --encoder-layers 7 --hint-layer 5 --read-apart" ;;
+    xlmr-matched) encoders=("$xlmr" "$minilm") network="$from_mlqe --aligner $minilm --aligner-layers 10" ;;
+    xlmr) encoders=("$xlmr") network=$from_mlqe ;;
+    labse-matched) encoders=("$labse") network="--encoder $labse --hint-layer 8 --read-apart" ;;
+    labse) encoders=("$labse") network="--encoder $labse --hint-layer 4" ;;
+    minilm) encoders=("$minilm") network="--encoder $minilm --encoder-layers 7 --hint-layer 5 --read-apart" ;;
+    toy) network='--hint-layer 1' ;;
     *) bad_usage ;;
   esac
 }
@@ -111,6 +114,11 @@ draw_lines() {
 # train_round ROUND: the rate rises and falls within each round, and less high after the first.
 train_round() {
   local round=$1 lines=$out/lines$1 folder=$out/$design$1
+  local subsets=made,mqm,mlqe toy_encoders=()
+  if [[ $size == toy ]]; then
+    lines=$toy/pairs subsets=spans,train
+    ((round > 1)) || toy_encoders=(--encoder "$toy/bert" --aligner "$toy/electra")
+  fi
   draw_lines "$round" "$lines"
   local known=$xlmr_languages taught_languages pairs start=$network rate=$lr schedule teaching=()
   # The catalogues have some languages that the encoder cannot read.
@@ -132,9 +140,9 @@ train_round() {
   fi
   # The guards would take the made lines for faulty files.
   train "$folder" "$lines" --task quality_estimation --arch qe_judge --langs "${pairs//$'\n'/,}" \
-    --train-subset made,mqm,mlqe --group-by-source --no-guards --disable-validation --other-languages "$known" --cpu-bf16 \
+    --train-subset $subsets --group-by-source --no-guards --disable-validation --other-languages "$known" --cpu-bf16 \
     --lr $rate --head-lr $rate --adam-betas '(0.9, 0.98)' --seed "$round" --save-interval-updates 100 \
-    $start $adapters $schedule "${teaching[@]}" "${training_options[@]}"
+    $start "${toy_encoders[@]}" $tuning $schedule "${teaching[@]}" "${training_options[@]}"
 }
 
 main() {
@@ -142,7 +150,12 @@ main() {
   if [[ $size == fast && ! -e $teacher ]]; then
     die "$teacher: no such file; train base first, or name a judge's file with --teacher"
   fi
-  fetch_corpora
+  if [[ $size == toy ]]; then
+    make_toy_inputs
+  else
+    fetch_encoders "${encoders[@]}"
+    fetch_corpora
+  fi
   for ((round = 1; round <= rounds; round++)); do
     train_round $round
   done

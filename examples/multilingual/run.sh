@@ -6,8 +6,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 usage() {
   cat <<'END'
-usage: run.sh small|base [OPTION...] [-- more options for fairseq-train]
-  --langs PAIRS     language pairs, with commas (MLQE-PE's seven)
+usage: run.sh toy|small|base [OPTION...] [-- more options for fairseq-train]
+  --langs PAIRS     language pairs, with commas (MLQE-PE's seven; toy: en-de)
   --qe FOLDER       a subfolder for each, with train.* and dev.* in WMT's layout, and train.pe (runs/data/wmt21-qe)
   --extra N         lines of each pair that become post-edits, and changed numbers or names; twice as many become gross errors (200)
   --generator NAME  for lines that have no number or name to change (FacebookAI/xlm-roberta-base)
@@ -20,6 +20,7 @@ read_options() {
   size=${1-} langs=en-de,en-zh,et-en,ne-en,ro-en,ru-en,si-en qe='' extra=200 updates=4000 out=''
   generator=FacebookAI/xlm-roberta-base
   case $size in
+    toy) encoder=(--lr 1e-3 --freeze-layers 1) langs=en-de extra=10 generator='' ;;
     small) encoder=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --lr 1.5e-3) ;;
     base) encoder=(--encoder FacebookAI/xlm-roberta-base --lr 1e-3) ;;
     -h | --help) show_help ;;
@@ -87,12 +88,18 @@ add_pair() {
 
 main() {
   local pair
-  if [[ -z $qe ]]; then
+  if [[ $size == toy ]]; then
+    make_toy_inputs
+    qe=${qe:-$toy/pairs} generator=${generator:-$toy/bert} encoder+=(--encoder "$toy/xlm-roberta")
+  elif [[ -z $qe ]]; then
     qe=runs/data/wmt21-qe
     for pair in "${pairs[@]}"; do
       fetch_qe wmt21 "$pair"
     done
   fi
+  for pair in "${pairs[@]}"; do
+    check_qe "$qe/$pair" pe
+  done
   for pair in "${pairs[@]}"; do
     add_pair "$pair"
   done

@@ -5,8 +5,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 usage() {
   cat <<'END'
-usage: run.sh small|paper [OPTION...] [-- more options for the estimator's fairseq-train]
-  --langs SRC-TGT    language pair (en-zh)
+usage: run.sh toy|small|paper [OPTION...] [-- more options for the estimator's fairseq-train]
+  --langs SRC-TGT    language pair (en-zh; toy: en-de)
   --qe FOLDER        QE data in WMT's layout: train.* and dev.* (runs/data/wmt20-qe/LANGS)
   --parallel PREFIX  raw parallel text, PREFIX.SRC and PREFIX.TGT; may be repeated (the en-zh corpora)
   --valid PREFIX     raw parallel text to validate the predictors on (the en-zh captions' dev set)
@@ -48,6 +48,10 @@ paper_settings() {
 read_options() {
   size=${1-} langs=en-zh qe='' parallel=() valid='' out='' name=estimator split=dev
   case $size in
+    toy)
+      small_settings
+      langs=en-de predictor+=("${tiny_transformer[@]}")
+      ;;
     small) small_settings ;;
     paper) paper_settings ;;
     -h | --help) show_help ;;
@@ -74,6 +78,7 @@ read_options() {
 
 main() {
   default_qe
+  check_qe "$qe"
   prepare_predictor "${subwords[@]}"
   # shellcheck disable=SC2086
   train "$out/predictor" "$out/data-bin" --task qe_predictor --label-smoothing 0.1 \

@@ -6,23 +6,27 @@ source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 usage() {
   cat <<'END'
-usage: run.sh small|base [OPTION...] [-- more options for the reranker's fairseq-train]
-  --langs SRC-TGT     language pair (en-zh)
+usage: run.sh toy|small|base [OPTION...] [-- more options for the reranker's fairseq-train]
+  --langs SRC-TGT     language pair (en-zh; toy: en-de)
   --data FOLDER       raw train.SRC, train.TGT, dev.* and test.* (runs/data/en-zh/captions)
   --held-out N        training pairs kept from the translation model; a fifth tunes the mix (5000)
   --penalties 'P ...' length penalties to try on dev ('0.6 1 1.4 1.8 2.2 3')
+  --beam N            the hypotheses of each source (10); give each width its own --name
   --error NAME        what labels the reranker's data: chrf or ter (chrf)
   --out FOLDER        where everything goes (runs/rerank/LANGS)
+  --encoder NAME      the reranker's, as a Hugging Face name or folder (each size has its own)
   --name NAME         this reranker's folder, to train several on the same n-best lists (SIZE)
   --split NAME        the split to rerank at the end: dev or test (dev)
 END
 }
 
 read_options() {
-  size=${1-} langs=en-zh data='' held_out=5000 penalties='0.6 1 1.4 1.8 2.2 3' error=chrf out='' name='' split=dev
+  size=${1-} langs=en-zh data='' held_out=5000 penalties='0.6 1 1.4 1.8 2.2 3' beam=10 error=chrf out='' name='' split=dev
+  gru=(--arch attention_gru --embed-dim 128 --hidden-dim 192 --readout-dim 128)
   case $size in
-    small) encoder=(--encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --lr 2e-4) ;;
-    base) encoder=(--encoder FacebookAI/xlm-roberta-base --lr 1e-4) ;;
+    toy) encoder='' rate=2e-4 langs=en-de held_out=50 penalties=1 beam=4 gru+=("${tiny_gru[@]}" --batch-size 128) ;;
+    small) encoder=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 rate=2e-4 ;;
+    base) encoder=FacebookAI/xlm-roberta-base rate=1e-4 ;;
     -h | --help) show_help ;;
     *) bad_usage ;;
   esac
@@ -33,8 +37,10 @@ read_options() {
       --data) data=${2-} ;;
       --held-out) held_out=${2-} ;;
       --penalties) penalties=${2-} ;;
+      --beam) beam=${2-} ;;
       --error) error=${2-} ;;
       --out) out=${2-} ;;
+      --encoder) encoder=${2-} ;;
       --name) name=${2-} ;;
       --split) split=${2-} ;;
       --) shift; break ;;
@@ -46,11 +52,17 @@ read_options() {
   if ! is_positive "$held_out" || ((held_out < 10)); then
     bad_usage
   fi
+  is_positive "$beam" || bad_usage
+  [[ $error == chrf || $error == ter ]] || bad_usage
   [[ $split == dev || $split == test ]] || bad_usage
+  if [[ $size == toy ]]; then
+    out=${out:-runs/rerank/toy}
+  fi
   out=${out:-runs/rerank/$langs}
   src=${langs%-*}
   tgt=${langs##*-}
   translation_model=$out/translation/checkpoint_best.pt
+  logs=$out/beam$beam
   reranker=$out/${name:-$size}
 }
 
@@ -89,13 +101,20 @@ prepare_data() {
     --src-segmenter whitespace --mt-segmenter whitespace --src-merges 3000 --mt-merges 1000 --out "$out/data-bin"
 }
 
-# On so few pairs, a recurrent model does better than a Transformer.
-train_translation_model() {
-  train "$out/translation" "$out/data-bin" --task translation --arch attention_gru --embed-dim 128 --hidden-dim 192 \
-    --readout-dim 128 --dropout 0.25 --criterion label_smoothed_cross_entropy --label-smoothing 0.1 \
-    --optimizer qe_adam --adam-betas '(0.9,0.98)' --weight-decay 0.05 --max-tokens 2000 --lr 3e-3 \
-    --lr-scheduler reduce_lr_on_plateau --warmup-init-lr 1e-4 --warmup-updates 200 --lr-shrink 0.5 --lr-patience 0 \
-    --stop-min-lr 5e-5 --max-epoch 100 --keep-last-epochs 10 ${TRANSLATION_OPTIONS:-}
+# train_gru FOLDER OPTION...: on so few pairs, a recurrent model does better than a Transformer.
+train_gru() {
+  local folder=$1
+  shift
+  train "$folder" "$out/data-bin" "${gru[@]}" --dropout 0.25 --label-smoothing 0.1 --optimizer qe_adam \
+    --adam-betas '(0.9,0.98)' --weight-decay 0.05 --max-tokens 2000 --lr 3e-3 --lr-scheduler reduce_lr_on_plateau \
+    --warmup-init-lr 1e-4 --warmup-updates 200 --lr-shrink 0.5 --lr-patience 0 --stop-min-lr 5e-5 --max-epoch 100 \
+    "$@" ${TRANSLATION_OPTIONS:-}
+}
+
+train_translation_models() {
+  train_gru "$out/translation" --task translation --criterion label_smoothed_cross_entropy --keep-last-epochs 10
+  train_gru "$out/predictor" --task qe_predictor
+  train_gru "$out/reverse" --task qe_predictor --l2r-only --source-lang "$tgt" --target-lang "$src"
 }
 
 # decode LOG CHECKPOINT SET OPTION...: writes the output of fairseq-generate to LOG, unless that exists.
@@ -106,7 +125,7 @@ decode() {
     return
   fi
   fairseq-generate "$out/data-bin" --user-dir "$root/fairseq_qe" --path "$checkpoint" --gen-subset "$subset" \
-    --beam 10 --max-len-a 2 --max-len-b 10 --max-tokens 4000 --num-workers 0 --post-process sentencepiece \
+    --beam "$beam" --max-len-a 2 --max-len-b 10 --max-tokens 4000 --num-workers 0 --post-process sentencepiece \
     "$@" >"$log.part"
   mv "$log.part" "$log"
 }
@@ -122,12 +141,12 @@ bleu() {
 choose_penalty() {
   local tried
   for tried in $penalties; do
-    decode "$out/logs/dev.lenpen-$tried" "$translation_model" dev --lenpen "$tried"
+    decode "$logs/dev.lenpen-$tried" "$translation_model" dev --lenpen "$tried"
   done
   for tried in $penalties; do
-    echo "$(bleu "$out/logs/dev.lenpen-$tried" dev) $tried"
-  done | LC_ALL=C sort -srn -k 1,1 >"$out/logs/penalties"
-  read -r _ penalty <"$out/logs/penalties"
+    echo "$(bleu "$logs/dev.lenpen-$tried" dev) $tried"
+  done | LC_ALL=C sort -srn -k 1,1 >"$logs/penalties"
+  read -r _ penalty <"$logs/penalties"
 }
 
 # Translates the split with each epoch's checkpoint. Sets $checkpoint_logs to their logs, the last epoch first.
@@ -136,16 +155,16 @@ decode_with_each_checkpoint() {
   epochs=$(cd "$out/translation" && printf '%s\n' checkpoint[0-9]*.pt | tr -dc '0-9\n' | sort -rn)
   checkpoint_logs=()
   for epoch in $epochs; do
-    log=$out/logs/$split.checkpoint$epoch
+    log=$logs/$split.checkpoint$epoch
     decode "$log" "$out/translation/checkpoint$epoch.pt" "$split" --lenpen "$penalty"
     checkpoint_logs+=("$log")
   done
 }
 
 train_and_tune_reranker() {
-  local qe=$out/qe-$error sources
-  local rank_set=(--log "$out/logs/rank.nbest" --src "$out/text/rank.$src" --ref "$out/text/rank.$tgt")
-  local tune_set=(--log "$out/logs/tune.nbest" --src "$out/text/tune.$src" --ref "$out/text/tune.$tgt")
+  local qe=$logs/qe-$error sources
+  local rank_set=(--log "$logs/rank.nbest" --src "$out/text/rank.$src" --ref "$out/text/rank.$tgt")
+  local tune_set=(--log "$logs/tune.nbest" --src "$out/text/tune.$src" --ref "$out/text/tune.$tgt")
   mkdir -p "$qe"
   [[ -e $qe/train.tags ]] || fairseq-qe nbest -l "$langs" --error "$error" "${rank_set[@]}" --out "$qe/train"
   [[ -e $qe/dev.tags ]] || fairseq-qe nbest -l "$langs" --error "$error" "${tune_set[@]}" --copies 0 --out "$qe/dev"
@@ -153,9 +172,10 @@ train_and_tune_reranker() {
   sources=$(count_lines "$out/text/rank.$src")
   train_qe "$reranker" "$qe" "$langs" --arch qe_cross_encoder --group-by-source --rank-weight 0.2 --hter-weight 4 \
     --cpu-bf16 --weight-decay 0.01 --best-checkpoint-metric group_pearson --validate-interval 2 --save-interval 2 \
-    "${encoder[@]}" $(schedule_epochs 4 "$sources" 16) "${training_options[@]}"
+    --encoder "$encoder" --lr $rate $(schedule_epochs 4 "$sources" 16) "${training_options[@]}"
 
-  fairseq-qe tune --model "$reranker/checkpoint_best.pt" "${tune_set[@]}" --out "$reranker/mix.json"
+  fairseq-qe tune --model "$reranker/checkpoint_best.pt" "${tune_set[@]}" --out "$reranker/mix.json" \
+    --predictor "$out/predictor/checkpoint_best.pt" --reverse-predictor "$out/reverse/checkpoint_best.pt"
   fairseq-qe tune --model "$reranker/checkpoint_best.pt" "${tune_set[@]}" --features model_score length \
     --out "$reranker/length.json"
 }
@@ -172,27 +192,31 @@ rerank_split() {
 }
 
 main() {
-  if [[ -z $data ]]; then
+  if [[ $size == toy ]]; then
+    make_toy_inputs
+    data=${data:-$toy/parallel} encoder=${encoder:-$toy/xlm-roberta}
+  elif [[ -z $data ]]; then
     [[ $langs == en-zh || $langs == zh-en ]] || die "give parallel text for $langs with --data"
     fetch_en_zh
     data=runs/data/en-zh/captions
   fi
+  fetch_encoders "$encoder"
   prepare_data
-  train_translation_model
+  train_translation_models
 
   local set
-  mkdir -p "$out/logs"
+  mkdir -p "$logs"
   choose_penalty
   for set in rank tune "$split"; do
-    decode "$out/logs/$set.nbest" "$translation_model" "$set" --lenpen "$penalty" --nbest 10
+    decode "$logs/$set.nbest" "$translation_model" "$set" --lenpen "$penalty" --nbest "$beam"
   done
   decode_with_each_checkpoint
   train_and_tune_reranker
 
-  rerank_split length-only "$reranker/length.json" "$out/logs/$split.nbest"
+  rerank_split length-only "$reranker/length.json" "$logs/$split.nbest"
   rerank_split checkpoints "$reranker/checkpoint_best.pt" "${checkpoint_logs[@]}"
-  rerank_split qe-only "$reranker/checkpoint_best.pt" "$out/logs/$split.nbest"
-  rerank_split mix "$reranker/mix.json" "$out/logs/$split.nbest"
+  rerank_split qe-only "$reranker/checkpoint_best.pt" "$logs/$split.nbest"
+  rerank_split mix "$reranker/mix.json" "$logs/$split.nbest"
   rm -f "$reranker/$split.hook"
   decode "$reranker/$split.hook" "$translation_model" "$split" --lenpen "$penalty" --task translation_qe_rerank \
     --qe-model "$reranker/mix.json" --qe-source "$(existing "$data/$split.$src")"

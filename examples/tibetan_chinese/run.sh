@@ -6,12 +6,12 @@ source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 usage() {
   cat <<'END'
-usage: run.sh small|paper|paper-big [OPTION...] [-- more options for the translation models' fairseq-train]
+usage: run.sh toy|small|medium|paper|paper-big [OPTION...] [-- more options for the translation models' fairseq-train]
   --data FOLDER      raw train.bo, train.zh, dev.* and test.* (runs/data/bo-zh)
   --documents FILE   raw Tibetan in reading order, with a blank line after each document (DATA/documents.bo)
   --albert NAME      start from this ALBERT, in place of pre-training one
   --pairs N          train on a sample of this size (small: 30000; otherwise all)
-  --chinese NAME     the Chinese segmenter (pkuseg)
+  --chinese NAME     the Chinese segmenter (pkuseg; toy: jieba)
   --arms 'NAME ...'  the models to train and compare ('baseline embeddings states')
   --rerank N         also train a reranker for the last arm, on its translations of N pairs outside the sample (0)
   --out FOLDER       where everything goes (runs/tibetan_chinese/SIZE)
@@ -35,6 +35,28 @@ small_settings() {
   )
 }
 
+toy_settings() {
+  small_settings
+  pairs=100 chinese=jieba
+  pretraining+=(--encoder-layers 1 --encoder-dim 32 --embedding-dim 16)
+  translation+=("${tiny_transformer[@]}")
+  predictor+=("${tiny_transformer[@]}")
+}
+
+# The paper's base models, with vocabularies, dropout and a length of training that suit 150,000 pairs.
+medium_settings() {
+  pairs=''
+  final_checkpoint=checkpoint_last.pt
+  subwords=(--src-merges 8000 --mt-merges 2000 --min-count 3)
+  pretraining=(--arch albert_base --max-length 128 --fp16 --num-workers 2 --lr 5e-4 $(schedule_updates 2500 192))
+  pretraining+=(--save-interval-updates 500)
+  local shared=(--fp16 --max-tokens 16000 --num-workers 1 --save-interval 5 --validate-interval 5)
+  translation=(
+    --arch transformer_albert_base --dropout 0.25 --lr 1.5e-3 "${shared[@]}" $(schedule_updates 4000 2000)
+  )
+  predictor=(--arch transformer_dlcl --lr 2e-3 "${shared[@]}" $(schedule_updates 4000 2000))
+}
+
 # paper_settings OPTION...: the options are the translation model's architecture and rate.
 paper_settings() {
   local shared=(--fp16 --max-tokens 4096 --update-freq 8 --lr-scheduler inverse_sqrt --warmup-updates 4000 --patience 10)
@@ -49,7 +71,9 @@ paper_settings() {
 read_options() {
   size=${1-} data='' documents='' albert='' chinese=pkuseg arms='baseline embeddings states' rerank=0 out='' split=dev
   case $size in
+    toy) toy_settings ;;
     small) small_settings ;;
+    medium) medium_settings ;;
     paper) paper_settings --arch transformer_albert_base --lr 1.4e-3 ;;
     paper-big) paper_settings --arch transformer_albert_big --lr 9.9e-4 ;;
     -h | --help) show_help ;;
@@ -170,7 +194,10 @@ rerank_arm() {
 }
 
 main() {
-  if [[ -z $data ]]; then
+  if [[ -z $data && $size == toy ]]; then
+    make_toy_inputs
+    data=$toy/bo-zh
+  elif [[ -z $data ]]; then
     data=runs/data/bo-zh
     [[ -d $data ]] || "$root/preprocess/fetch-bo-zh.sh" $data
   fi
@@ -179,6 +206,7 @@ main() {
     [[ -e $(existing "$documents") ]] || die "$documents: no such file; name ALBERT's text with --documents"
     segment_documents # Too few documents show now, and not after the baseline has trained.
   fi
+  fetch_encoders ${albert:+"$albert"}
 
   if [[ ! -d $out/clean ]]; then
     fairseq-qe clean -l bo-zh --simplified --train "$data/train" --valid "$data/dev" --test "$data/test" \

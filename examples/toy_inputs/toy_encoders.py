@@ -1,5 +1,9 @@
 """Tiny Hugging Face models with random weights: the real classes, and each family's kind of tokeniser."""
 
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
 import torch
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 
@@ -14,7 +18,7 @@ ANGLED = {
 }
 SIZES = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "max_position_embeddings": 66}
 # For each folder: its model type, its class, its tokeniser, and any settings of its own.
-FAMILIES = {
+FAMILIES: dict[str, tuple[str, str, str, dict[str, Any]]] = {
     "bert": ("bert", "AutoModelForMaskedLM", "wordpiece", {}),
     "electra": ("electra", "AutoModelForPreTraining", "wordpiece", {"embedding_size": 12, "hidden_size": 24}),
     "electra-generator": ("electra", "AutoModelForMaskedLM", "wordpiece", {"embedding_size": 12}),
@@ -31,7 +35,7 @@ FAMILIES = {
 CHINESE = "我们 的 狗 看见 三 辆 车 ， 你们 买 红 帽子 。 , ."
 
 
-def _unigram(text):
+def _unigram(text: Sequence[str]) -> tuple[Tokenizer, dict[str, str]]:
     tokenizer = Tokenizer(models.Unigram())
     tokenizer.normalizer = normalizers.NFKC()
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
@@ -44,7 +48,7 @@ def _unigram(text):
     return tokenizer, ANGLED
 
 
-def _bytes(text, framed):
+def _bytes(text: Sequence[str], framed: bool) -> tuple[Tokenizer, dict[str, str]]:
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(False), decoders.ByteLevel()
     special = ANGLED if framed else {"eos_token": "<|endoftext|>"}
@@ -58,7 +62,7 @@ def _bytes(text, framed):
     return tokenizer, special
 
 
-def write_encoders(folder, text):
+def write_encoders(folder: Path, text: Sequence[str], families: Iterable[str] = FAMILIES) -> None:
     import transformers
 
     text = [*text, CHINESE]
@@ -69,7 +73,8 @@ def write_encoders(folder, text):
         "gpt2": _bytes(text, framed=False),
     }
     torch.manual_seed(1)
-    for name, (model_type, kind, scheme, own) in FAMILIES.items():
+    for name in families:
+        model_type, kind, scheme, own = FAMILIES[name]
         backend, special = tokenizers[scheme]
         tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **special)
         settings = SIZES | {"intermediate_size": 32, "initializer_range": 0.1} | own

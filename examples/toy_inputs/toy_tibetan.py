@@ -1,15 +1,16 @@
 """A generated Tibetan-Chinese corpus of counted things."""
 
 from itertools import product
+from pathlib import Path
 from random import Random
 
-from support import write
+from toy_files import write
 
 NOUNS = {"རྟ": "马", "ཁྱི": "狗", "བྱ": "鸟", "ཉ": "鱼", "ལུག": "羊", "ཤིང": "树"}
 NUMBERS = {"གཉིས": "二", "གསུམ": "三", "བཞི": "四", "ལྔ": "五", "དྲུག": "六", "བདུན": "七", "བརྒྱད": "八", "དགུ": "九"}
 
 
-def write_tibetan(folder):
+def write_tibetan(folder: Path) -> None:
     """The documents count upwards, so that the order of two sentences can be told."""
     random = Random(1)
     pairs = [

@@ -6,13 +6,13 @@ source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 usage() {
   cat <<'END'
-usage: run.sh small|paper [OPTION...] [-- more options for every QE model's fairseq-train]
-  --langs SRC-TGT    language pair (en-zh)
+usage: run.sh toy|small|paper [OPTION...] [-- more options for every QE model's fairseq-train]
+  --langs SRC-TGT    language pair (en-zh; toy: en-de)
   --qe FOLDER        QE data in WMT's layout: train.* and dev.* (runs/data/wmt20-qe/LANGS)
   --parallel PREFIX  raw parallel text, PREFIX.SRC and PREFIX.TGT; may be repeated (the en-zh corpora)
   --valid PREFIX     raw parallel text to validate the predictors on (the en-zh captions' dev set)
   --bert NAME        a Hugging Face name or folder (the target language's BERT)
-  --layers 'L ...'   the CCNNs' layers of BERT ('-1 -2 -3 -4 mean')
+  --layers 'L ...'   the CCNNs' layers of BERT ('-1 -2 -3 -4 mean'; toy: -1)
   --out FOLDER       where everything goes (runs/unqe_ccnn/LANGS-SIZE)
   --split NAME       the QE split to score at the end (dev)
 END
@@ -39,6 +39,10 @@ paper_settings() {
 read_options() {
   size=${1-} langs=en-zh qe='' parallel=() valid='' bert='' layers='-1 -2 -3 -4 mean' out='' split=dev
   case $size in
+    toy)
+      small_settings
+      langs=en-de layers=-1 predictor+=("${tiny_gru[@]}")
+      ;;
     small) small_settings ;;
     paper) paper_settings ;;
     -h | --help) show_help ;;
@@ -61,6 +65,7 @@ read_options() {
     shift 2 || bad_usage
   done
   training_options=("$@")
+  [[ $layers =~ ^( *(-?[0-9]+|mean))+\ *$ ]] || bad_usage
   out=${out:-runs/unqe_ccnn/$langs-$size}
 }
 
@@ -83,6 +88,11 @@ train_ccnn() {
 
 main() {
   default_qe
+  if [[ $size == toy ]]; then
+    bert=${bert:-$toy/bert}
+  fi
+  check_qe "$qe"
+  fetch_encoders ${bert:+"$bert"}
   prepare_predictor "${subwords[@]}"
   lines=$(count_lines "$qe/train.src")
 

@@ -10,8 +10,8 @@ import fairseq_qe
 from fairseq_qe import InputError
 from fairseq_qe.formats.soft_labels import SoftLabels
 from fairseq_qe.formats.wmt_layout import read_labelled
-from support import lines, logged, numbers, on_encoders, train, write
-from toy_judge import CRITICAL, judge_options
+from support import judge_options, lines, logged, numbers, on_encoders, train, write
+from toy_spans import CRITICAL
 
 ADAPT = "adapt -l en-de --src src --mt mt --pe pe --out mine.safetensors"
 

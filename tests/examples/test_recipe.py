@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-from itertools import product
 from pathlib import Path
 
 import pytest
@@ -14,8 +13,7 @@ from fairseq.data.data_utils import load_indexed_dataset
 
 import fairseq_qe
 from fairseq_qe.cli.main import main
-from support import GRU, QE, TINY, lines, train, write
-from toy_tibetan import write_tibetan
+from support import QE, TINY, lines, train, write
 from warm_commands import warm_commands
 
 ROOT = Path(__file__).parents[2]
@@ -67,12 +65,13 @@ def commands():
         yield
 
 
-def run_recipe(name, options, folder, **variables):
-    command = [ROOT / f"examples/{name}/run.sh", "small", *options.split()]
-    if "--" not in command:
-        command.append("--")
-    command += ["--max-update", "2", "--cpu"]
-    result = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
+def start_recipe(name, options, folder):
+    command = [ROOT / f"examples/{name}/run.sh", "toy", *options.split()]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def run_recipe(name, options, folder):
+    result = start_recipe(name, options, folder)
     assert result.returncode == 0, result.stderr
     assert ("bleu" if name in ("rerank", "tibetan_chinese") else "pearson") in result.stdout[-5000:].lower()
     return result.stdout
@@ -88,53 +87,45 @@ def test_the_cross_encoder_recipe_on_two_pairs(chinese, corpus, encoders, tmp_pa
 
 
 @pytest.mark.slow
-def test_the_cross_encoder_recipe_with_pseudo_data(corpus, encoders, tmp_path):
-    options = (
-        f"--langs en-de --qe {corpus.qe} --out run --pseudo {encoders}/bert -- --encoder {encoders}/bert"
-    )
-    out = run_recipe("cross_encoder", options, tmp_path)
+def test_the_cross_encoder_recipe_with_pseudo_data(encoders, tmp_path):
+    out = run_recipe("cross_encoder", f"--out run --pseudo {encoders}/bert", tmp_path)
     assert "run/pseudo: 160 lines" in out
     assert "Loaded checkpoint run/stage1/checkpoint_best.pt" in out
 
 
 @pytest.mark.slow
-def test_the_multilingual_recipe(corpus, encoders, tmp_path):
-    shutil.copytree(corpus.qe, tmp_path / "qe/en-de")
-    options = f"--langs en-de --qe qe --extra 10 --updates 14 --generator {encoders}/bert --out run"
-    options += f" -- --encoder {encoders}/xlm-roberta --freeze-layers 1"
-    out = run_recipe("multilingual", options, tmp_path)
-    assert "train,right,changed,gross: 200 lines" in out
-    assert fairseq_qe.load(tmp_path / "run/model.safetensors").score(["a cat"], ["un chat"], "en-fr")
+def test_the_multilingual_recipe(tmp_path):
+    assert "train,right,changed,gross: 200 lines" in run_recipe("multilingual", "", tmp_path)
+    model = fairseq_qe.load(tmp_path / "runs/multilingual/toy/model.safetensors")
+    assert model.score(["a cat"], ["un chat"], "en-fr")
 
 
 @pytest.mark.slow
-def test_the_electra_recipe(corpus, encoders, tmp_path):
-    options = f"--langs en-de --qe {corpus.qe} --out run --pretrain 2 --layers 1"
-    options += f" --parallel {corpus.folder}/parallel/train --valid {corpus.folder}/parallel/valid"
-    options += f" --src-encoder {encoders}/bert --mt-encoder {encoders}/electra"
-    out = run_recipe(
-        "electra",
-        f"{options} --mt-generator {encoders}/electra-generator",
-        tmp_path,
-        PRETRAINING_OPTIONS="--cpu",
-    )
-    assert "from-mt: 320 lines" in out
-    model = fairseq_qe.load(tmp_path / "run/imitate/checkpoint_best.pt")
-    assert model.outputs == ["hter", "da", "mt", "gaps", "src"]
+def test_the_judge_recipe_in_two_rounds(tmp_path):
+    result = start_recipe("judge", "--rounds 2", tmp_path)
+    assert result.returncode == 0, result.stderr
+    model = fairseq_qe.load(tmp_path / "runs/judge/toy/toy2.safetensors")
+    assert 0 < model.score(["two dogs"], ["zwei Hunde"], "en-de")[0].quality < 100
 
 
 @pytest.mark.slow
-def test_the_small_recipe_with_a_chinese_source(chinese, tmp_path):
+def test_the_electra_recipe(tmp_path):
+    assert "from-mt: 320 lines" in run_recipe("electra", "--layers 1", tmp_path)
+    model = fairseq_qe.load(tmp_path / "runs/electra/en-de-toy/imitate/checkpoint_best.pt")
+    assert model.outputs == ["hter", "mt", "gaps", "src"]
+
+
+@pytest.mark.slow
+def test_the_predictor_estimator_recipe_with_a_chinese_source(chinese, tmp_path):
     options = f"--langs zh-en --qe {chinese}/qe --parallel {chinese}/text --valid {chinese}/held --out run"
-    run_recipe("predictor_estimator", options, tmp_path, PREDICTOR_OPTIONS=f"{TINY} --max-update 2 --cpu")
+    run_recipe("predictor_estimator", options, tmp_path)
     check_chinese_source(tmp_path / "run/estimator/checkpoint_best.pt")
 
 
 @pytest.mark.slow
-def test_the_unqe_ccnn_recipe(chinese, encoders, tmp_path):
+def test_the_unqe_ccnn_recipe(chinese, tmp_path):
     options = f"--langs zh-en --qe {chinese}/qe --parallel {chinese}/text --valid {chinese}/held --out run"
-    variables = {"PREDICTOR_OPTIONS": "--max-update 2 --cpu"}
-    run_recipe("unqe_ccnn", f"{options} --bert {encoders}/bert --layers -2", tmp_path, **variables)
+    run_recipe("unqe_ccnn", f"{options} --layers -2", tmp_path)
     unqe, ccnn, both = (
         json.loads(lines(tmp_path / f"run/dev.{name}.jsonl")[0])["hter"] for name in ("unqe", "ccnn", "both")
     )
@@ -143,34 +134,51 @@ def test_the_unqe_ccnn_recipe(chinese, encoders, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_rerank_recipe(corpus, encoders, tmp_path):
-    for lang, (split, own) in product(
-        ("en", "de"), {"train": "train", "dev": "valid", "test": "valid"}.items()
-    ):
-        shutil.copy(corpus.folder / f"parallel/{own}.{lang}", tmp_path / f"{split}.{lang}")
-    options = (
-        f"--langs en-de --data . --held-out 50 --penalties 1 --out run -- --encoder {encoders}/xlm-roberta"
-    )
-    translation = f"{GRU} --max-epoch 1 --batch-size 8 --warmup-updates 1 --cpu"
-    out = run_recipe("rerank", options, tmp_path, TRANSLATION_OPTIONS=translation)
+def test_the_rerank_recipe(tmp_path):
+    out = run_recipe("rerank", "--out run", tmp_path)
     parts = [lines(tmp_path / f"run/text/{name}.en") for name in ("train", "rank", "tune")]
     assert list(map(len, parts[1:])) == [40, 10]
     assert sorted(line for part in parts for line in part) == sorted(lines(tmp_path / "run/clean/train.en"))
     assert out.split()[-1] == re.findall(r"^BLEU +\S+ +(\S+) .*nrefs", out, re.MULTILINE)[-1]
+    assert list(json.loads((tmp_path / "run/toy/mix.json").read_text())["predictors"]) == [
+        "forward",
+        "reverse",
+    ]
 
 
 @pytest.mark.slow
 def test_the_tibetan_recipe_with_its_reranker(tmp_path):
-    write_tibetan(tmp_path)
-    tiny = f"{TINY} --max-update 2 --cpu"
-    variables = {"PREDICTOR_OPTIONS": tiny, "PRETRAINING_OPTIONS": "--max-update 2 --cpu"}
-    variables["ESTIMATOR_OPTIONS"] = "--estimator-dim 8 --max-update 2 --cpu"
-    options = f"--data . --pairs 100 --chinese jieba --rerank 20 --out run -- {TINY}"
-    out = run_recipe("tibetan_chinese", options, tmp_path, **variables)
+    out = run_recipe("tibetan_chinese", "--rerank 20 --out run", tmp_path)
     outputs = ["baseline/dev", "embeddings/dev", "states/dev", "states/dev.reranked"]
     assert all(len(lines(tmp_path / f"run/{name}.zh")) == 20 and f"run/{name}.zh" in out for name in outputs)
     seen, unseen = (set(lines(tmp_path / f"run/{name}/train.bo")) for name in ("clean", "unseen"))
     assert (len(seen), len(unseen), len(seen | unseen)) == (100, 16, 116)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "options", "message"),
+    [
+        ("predictor_estimator", "--split test", "qe/test.src: no such file"),
+        ("cross_encoder", "--split short", "qe/short.mt has 1 lines, and qe/short.src has 2"),
+        pytest.param("unqe_ccnn", "--bert ./typo", "./typo: no such file or folder", marks=pytest.mark.slow),
+    ],
+)
+def test_a_recipe_checks_its_inputs_before_it_trains(corpus, tmp_path, recipe, options, message):
+    shutil.copytree(corpus.qe, tmp_path / "qe")
+    write(tmp_path / "qe/short.src", ["two dogs", "six cats"])
+    write(tmp_path / "qe/short.mt", ["zwei Hunde"])
+    command = [
+        ROOT / f"examples/{recipe}/run.sh",
+        "small",
+        "--langs",
+        "en-de",
+        "--qe",
+        "qe",
+        *options.split(),
+    ]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (2, f"run.sh: {message}\n")
+    assert not (tmp_path / "runs").exists()
 
 
 @pytest.mark.parametrize("recipe", sorted(path.parent.name for path in ROOT.glob("examples/*/run.sh")))

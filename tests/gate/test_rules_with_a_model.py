@@ -12,7 +12,7 @@ import fairseq_qe
 from fairseq_qe.checks.rules import RULES, finding_id
 from fairseq_qe.formats.segment import Segment
 from support import lines, write
-from toy_judge import CRITICAL
+from toy_spans import CRITICAL
 
 SOURCE, RIGHT, WRONG = (
     "two old dogs see 3 red cars.",

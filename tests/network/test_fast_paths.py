@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 from transformers import AutoModel
 
 import fairseq_qe
-from encoders import FAMILIES
 from fairseq_qe import InputError
 from fairseq_qe.checkpoints import backbones, hub_files
 from fairseq_qe.network.batch import collate
@@ -27,6 +26,7 @@ from fairseq_qe.scoring.batching import plan_batches
 from fairseq_qe.tokens.codec import Encoded
 from fairseq_qe.tokens.windows import Example
 from support import NEEDS_GPU, numbers
+from toy_encoders import FAMILIES
 
 BERTS = ["bert", "electra", "electra-generator", "xlm-roberta", "camembert", "roberta"]
 # Few symbols, so that sources recur and translations begin or end alike.

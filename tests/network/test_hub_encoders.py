@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModel, AutoTokenizer
 
-from encoders import FAMILIES
 from fairseq_qe import InputError
 from fairseq_qe.checkpoints import hub_files
 from fairseq_qe.formats.wmt_layout import LabelledLine
@@ -26,6 +25,7 @@ from fairseq_qe.tokens.hub_codec import MARKS, HubCodec, MarkedCodec
 from fairseq_qe.tokens.long_words import encode_in_parts
 from fairseq_qe.tokens.windows import Example
 from fairseq_qe.tokens.wordpiece import learn_wordpiece
+from toy_encoders import FAMILIES
 
 PAIRS = [("two dogs see three old cars .", "zwei Hunde ."), ("dogs", "zwei alte Hunde sehen drei Autos .")]
 SCHEMES = ["bert", "xlm-roberta", "roberta", "gpt2"]

@@ -3,7 +3,7 @@
 import shutil
 
 from support import lines, write
-from toy_judge import write_rated
+from toy_spans import write_rated
 
 WORDNET = {
     "data.adj": [

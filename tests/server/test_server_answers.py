@@ -7,7 +7,7 @@ import pytest
 
 from fairseq_qe.server import bodies
 from live_server import JSON_TYPE, ROOT, assert_same_json, pairs, serving
-from toy_judge import CRITICAL
+from toy_spans import CRITICAL
 
 SOURCES = ["the dog sleeps.", "Take 3 tablets.", "the dog sleeps.", "a cat runs.", "", ""]
 TRANSLATIONS = ["der Hund schläft.", "Nimm 8 Tabletten.", f"der {CRITICAL} Hund schläft.", "", "Hund", ""]

@@ -2,8 +2,11 @@
 
 import json
 import random
+from itertools import islice
+from pathlib import Path
 
-from support import lines, write
+from fairseq_qe.io.lines import read_aligned
+from toy_files import write
 
 CRITICAL, MAJOR, MINOR = "狗", "车", "帽"
 WRONG_WORDS = {
@@ -13,22 +16,12 @@ WRONG_WORDS = {
 }
 
 
-def judge_options(encoders):
-    return (
-        f"--task quality_estimation --arch qe_judge --langs en-de --encoder {encoders}/bert "
-        f"--aligner {encoders}/electra --hint-layer 1 --adapter-rank 2 --head-lr 1e-2 "
-        "--other-languages en,de,fr,zh"
-    )
-
-
-def write_rated(folder, parallel):
+def write_rated(folder: Path, parallel: Path) -> None:
     """Write ``spans.*`` and ``spans-dev.*``: each right line, and then the same with a wrong word."""
     rng = random.Random(1)
     for split, name, count in (("train", "spans", 120), ("valid", "spans-dev", 20)):
         rows = []
-        for src, mt in zip(
-            *(lines(parallel / f"{split}.{lang}")[:count] for lang in ("en", "de")), strict=True
-        ):
+        for src, mt in islice(read_aligned([parallel / f"{split}.en", parallel / f"{split}.de"]), count):
             src, mt = src.replace(" .", "."), mt.replace(" .", ".")
             word, (severity, kind, points) = rng.choice(list(WRONG_WORDS.items()))
             start = rng.choice([place + 1 for place, character in enumerate(mt) if character == " "])
