@@ -6,7 +6,7 @@ INSTALL := env -u CUDA_HOME $(BIN)/python -m pip install --quiet --disable-pip-v
 PARALLEL_TESTS := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 SOURCES := $(shell find fairseq_qe startup -name __pycache__ -prune -o -type f -print)
 
-.PHONY: install demo test test-slow test-builtin test-cuda lint
+.PHONY: install demo test test-slow test-builtin test-cuda gpu-report lint
 install: .venv/.package
 
 demo: .venv/.package
@@ -23,6 +23,9 @@ test-builtin: .venv/.dev
 
 test-cuda: .venv/.dev
 	$(BIN)/python -m pytest -m cuda -rs
+
+gpu-report: .venv/.dev
+	$(BIN)/python -m benchmarks.gpu_report runs/gpu-report --out docs/gpu-report.md
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
