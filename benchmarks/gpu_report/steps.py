@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.speed.timing import LOG, ROOT, run
+from fairseq_qe.io.workers import usable_cores
 
 UNFINISHED = object()
 PRECISIONS = {"fp32": "", "fp16": "--fp16 --fp16-init-scale 8"}
@@ -128,7 +129,7 @@ def _make_judge(size: Size) -> str:
 
 
 def _time_scoring(size: Size) -> dict[str, float]:
-    """Return the seconds for one line, for many with all outputs, and for those with quality alone."""
+    """Return the seconds for one line, and for many lines with several options."""
     pairs = list(islice(cycle(_parallel_text()), size.lines))
     for name, own in {"one": pairs[:1], "many": pairs}.items():
         _write(f"{name}.bo", [source for source, _ in own])
@@ -144,6 +145,7 @@ def _time_scoring(size: Size) -> dict[str, float]:
         "one": seconds("one"),
         "all": seconds("many"),
         "quality": seconds("many", "--outputs quality"),
+        "jobs": seconds("many", f"--jobs {min(usable_cores(), 8)}"),
     }
 
 

@@ -18,6 +18,7 @@ one whole process.
 | `score`, one line | {scoring[one]:.1f} |
 | `score`, {scoring[lines]:,} lines | {scoring[all]:.1f} |
 | The same with `--outputs quality` | {scoring[quality]:.1f} |
+| All outputs, with `--jobs` for up to eight cores | {scoring[jobs]:.1f} |
 | `fairseq-generate --beam 10`, on the dev set | {hook[plain]:.1f} |
 | The same with the hook | {hook[reranked]:.1f} |
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import tee
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -15,7 +16,9 @@ from tqdm import tqdm
 from fairseq_qe import __version__
 from fairseq_qe.checks.guards import Guards, checked_by_pair
 from fairseq_qe.cli import models
+from fairseq_qe.cli.scoring_jobs import ScoringJob
 from fairseq_qe.cli.segments import SegmentFiles
+from fairseq_qe.errors import InputError
 from fairseq_qe.formats.estimate import Estimate
 from fairseq_qe.formats.segment import Segment
 from fairseq_qe.io.bursts import in_bursts
@@ -24,6 +27,7 @@ from fairseq_qe.io.lines import file_checksum
 from fairseq_qe.io.output import check_outputs, is_stream
 from fairseq_qe.io.progress import SUFFIX, Progress, open_progress
 from fairseq_qe.io.shards import chunks_with
+from fairseq_qe.io.workers import Workers
 from fairseq_qe.scoring.mixed_pairs import Pipelines
 from fairseq_qe.text.segmenters import read_segmenter_model
 
@@ -34,6 +38,8 @@ T = TypeVar("T")
 
 def load_pipelines(args: argparse.Namespace, given: SegmentFiles, rules: bool) -> Pipelines:
     """Load the models, and refuse now any language pair of the input that they cannot read."""
+    if getattr(args, "jobs", 1) > 1 and given.total is None:
+        raise InputError("--jobs reads ahead, and would hold back a pipe's answers; give files")
     pipelines = Pipelines(models.load_scorer(args, given.total, rules), args.langs, args.tokenized)
     if args.langs is not None or not given.delivery:
         pipelines.for_pair(None)
@@ -87,7 +93,8 @@ class Run[T]:
             ):
                 yield progress
         else:
-            yield (self._work(chunk, own, None) for chunk, own in self._chunks(self.given.total is None))
+            with Workers(self.args.jobs) as workers:
+                yield (work() for _, work in self._tasks(workers, None))
 
     @contextmanager
     def _finished(self, path: str, is_kept: bool = True) -> Iterator[Progress[list[T]]]:
@@ -95,16 +102,33 @@ class Run[T]:
             if progress.has_work():
                 logger.info(f"going on from {path}, as far as the input and the options are the same")
             try:
-                for chunk, own in self._chunks(from_pipe=False):
-                    progress.add_chunk(
-                        [chunk, own.start, own.stop], partial(self._work, chunk, own, progress)
-                    )
+                with Workers(self.args.jobs) as workers:
+                    for chunk_input, work in self._tasks(workers, progress):
+                        progress.add_chunk(chunk_input, work)
             except KeyboardInterrupt:
                 progress.save_steps()
                 if is_kept and progress.has_work():
                     logger.info(f"stopped; the same command will go on from {path}")
                 raise
             yield progress
+
+    def _tasks(
+        self, workers: Workers, progress: Progress[list[T]] | None
+    ) -> Iterator[tuple[object, Callable[[], list[T]]]]:
+        """Yield what each chunk's results depend on, and a function that gives them."""
+        chunks = self._chunks(from_pipe=progress is None and self.given.total is None)
+        if self.args.jobs == 1:
+            for chunk, own in chunks:
+                yield _chunk_input(chunk, own), partial(self._work, chunk, own, progress)
+            return
+        chunks, ahead = tee(chunks)
+        to_do = (
+            [] if progress and progress.has_chunk(number, _chunk_input(chunk, own)) else chunk
+            for number, (chunk, own) in enumerate(ahead)
+        )
+        job = ScoringJob(self.args, self.given.name, self.outputs, self.rules)
+        for (chunk, own), estimates in zip(chunks, workers.map(job, to_do), strict=True):
+            yield _chunk_input(chunk, own), partial(self._results, chunk, own, estimates)
 
     def _chunks(self, from_pipe: bool) -> Iterator[tuple[list[Segment], slice]]:
         """Yield each chunk that has segments of this shard, and where they are in it."""
@@ -121,6 +145,9 @@ class Run[T]:
 
     def _work(self, chunk: list[Segment], own: slice, progress: Progress[list[T]] | None) -> list[T]:
         estimates = self.pipelines.estimate(chunk, self.given.name, self.outputs, self.rules, progress)
+        return self._results(chunk, own, estimates)
+
+    def _results(self, chunk: list[Segment], own: slice, estimates: list[Estimate]) -> list[T]:
         return list(map(self.result, chunk[own], estimates[own]))
 
     def _settings(self) -> list[object]:
@@ -136,3 +163,7 @@ class Run[T]:
             [list(map(content_fingerprint, ensemble.files)), ensemble.weights],
             [member.arithmetic for member in ensemble.members],
         ]
+
+
+def _chunk_input(chunk: list[Segment], own: slice) -> object:
+    return [chunk, own.start, own.stop]

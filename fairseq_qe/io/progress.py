@@ -35,11 +35,18 @@ class Progress[T]:
         self._saved_at = time.monotonic()
         self._lock = Lock()  # Steps may run on several threads.
 
+    def has_chunk(self, number: int, chunk_input: object) -> bool:
+        """Whether an earlier run has kept the result of this chunk."""
+        query, key = (
+            "SELECT 1 FROM chunks WHERE number = ? AND key = ?",
+            _hash([self._settings.hex(), chunk_input]),
+        )
+        return bool(self._database.execute(query, [number, key]).fetchone())
+
     def add_chunk(self, chunk_input: object, compute: Callable[[], T]) -> None:
         """Compute and keep the next chunk's result, unless an earlier run has done so."""
-        key = _hash([self._settings.hex(), chunk_input])
-        query = "SELECT 1 FROM chunks WHERE number = ? AND key = ?"
-        if not self._database.execute(query, [self._chunks, key]).fetchone():
+        if not self.has_chunk(self._chunks, chunk_input):
+            key = _hash([self._settings.hex(), chunk_input])
             text = json.dumps(compute(), ensure_ascii=False)
             result = zlib.compress(text.encode(errors="surrogatepass"), 1)
             with self._database:

@@ -34,7 +34,7 @@ def view_subwords(prediction: Prediction, line: WordedLine, pieces: Sequence[Pie
 def _by_word(values: Values, pieces: Pieces, words: Sequence[Offsets]) -> Values:
     """The mean over each word's subwords."""
     firsts, ends = pieces.covering(words)
-    sums = np.insert(values.cumsum(axis=0, dtype=np.float64), 0, 0, axis=0)
+    sums = _after_zero(values).cumsum(axis=0, dtype=np.float64)
     counts = (ends - firsts).reshape(-1, *[1] * (values.ndim - 1))
     return ((sums[ends] - sums[firsts]) / counts).astype(np.float32)
 
@@ -44,5 +44,10 @@ def _by_character(values: Values, pieces: Pieces) -> Values:
     places = np.arange(len(pieces.text))
     # Of two subwords with one character, as a lone space and the letter after it are, the later one counts.
     owners = np.searchsorted(pieces.starts, places, side="right")
-    is_inside = places < np.insert(pieces.ends, 0, 0)[owners]
-    return np.insert(values, 0, 0, axis=0)[owners * is_inside]
+    is_inside = places < _after_zero(pieces.ends)[owners]
+    return _after_zero(values)[owners * is_inside]
+
+
+def _after_zero[T: np.generic](values: NDArray[T]) -> NDArray[T]:
+    """The same rows after a row of zeros. ``np.insert`` would take ten times as long."""
+    return np.concatenate([np.zeros((1, *values.shape[1:]), values.dtype), values])

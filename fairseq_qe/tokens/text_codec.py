@@ -35,7 +35,9 @@ class Pieces(NamedTuple):
 
     @property
     def texts(self) -> list[str]:
-        return [self.text[start:end] for start, end in zip(self.starts, self.ends, strict=True)]
+        return [
+            self.text[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        ]
 
     def covering(self, stretches: Sequence[Offsets]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """For each stretch of the text, the index of its first subword, and the index after its last.
@@ -43,8 +45,8 @@ class Pieces(NamedTuple):
         A stretch that the tokeniser dropped, such as a zero-width space, gets the nearest subword.
         """
         starts, ends = np.array(stretches, np.int64).reshape(-1, 2).T
-        firsts = np.searchsorted(self.ends, starts, side="right").clip(max=max(len(self.ids) - 1, 0))
-        return firsts, np.maximum(np.searchsorted(self.starts, ends), firsts + 1)
+        firsts = np.minimum(self.ends.searchsorted(starts, side="right"), max(len(self.ids) - 1, 0))
+        return firsts, np.maximum(self.starts.searchsorted(ends), firsts + 1)
 
     def gaps_around(self, words: Sequence[Offsets]) -> NDArray[np.int64]:
         """For each gap around the words, which gap between subwords it is, or -1 inside a subword."""

@@ -1,11 +1,14 @@
 """score -o and filter go on after a kill, and give what one run would."""
 
+import json
+import os
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
 from pathlib import Path
+from threading import Thread
 from unittest import mock
 
 import pytest
@@ -138,3 +141,22 @@ def test_a_real_signal(slim, corpus, tmp_path, number):
 def listen_to_signals():
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
+
+
+def test_several_jobs_go_on_from_one_and_write_what_it_would(run, tmp_path):
+    assert run("score -o alone")[0] == 0
+    assert run("score -o out", stop_after=6)[0] == 130
+    assert run("score -o out --jobs 2") == (0, 0)
+    found, expected = ([json.loads(line) for line in lines(tmp_path / name)] for name in ("out", "alone"))
+    assert [row["mt"]["words"] for row in found] == [row["mt"]["words"] for row in expected]
+    assert [row["hter"] for row in found] == pytest.approx([row["hter"] for row in expected], abs=1e-5)
+    assert not (tmp_path / "out.progress").exists()
+
+
+def test_several_jobs_refuse_a_pipe(cli, trained, tmp_path):
+    os.mkfifo(tmp_path / "pipe.tsv")
+    writer = Thread(
+        target=write, args=[tmp_path / "pipe.tsv", ["src\tmt", "two dogs\tzwei Hunde"]], daemon=True
+    )
+    writer.start()
+    assert "--jobs reads ahead" in cli(f"score -m {trained.path} --input pipe.tsv --jobs 2").err

@@ -14,6 +14,7 @@ from fairseq_qe.checks.rules import LANGUAGE
 from fairseq_qe.cli import models, options
 from fairseq_qe.cli.corpus_output import choose_form
 from fairseq_qe.cli.runs import Run, load_pipelines
+from fairseq_qe.cli.scoring_jobs import add_scoring_jobs
 from fairseq_qe.cli.segments import SegmentFiles, add_segments
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.estimate import Estimate
@@ -42,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     models.add_model(parser)
     models.add_rules(parser)
+    add_scoring_jobs(parser)
     models.add_by(parser)
     models.add_cascade(parser)
     parser.add_argument("-o", "--out", required=True, metavar="PREFIX", help="of the kept lines")

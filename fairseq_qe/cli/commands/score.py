@@ -6,6 +6,7 @@ from typing import Any
 
 from fairseq_qe.cli import models, options
 from fairseq_qe.cli.runs import Run, load_pipelines
+from fairseq_qe.cli.scoring_jobs import add_scoring_jobs
 from fairseq_qe.cli.segments import SegmentFiles, add_segments
 from fairseq_qe.errors import InputError
 from fairseq_qe.formats.deliveries.delivery import is_named_as_xml_or_po
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_segments(parser)
     models.add_model(parser)
     models.add_rules(parser)
+    add_scoring_jobs(parser)
     add(
         "--outputs",
         metavar="NAMES",
