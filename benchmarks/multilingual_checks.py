@@ -51,7 +51,16 @@ def dev(model: Scorer, pair: str, args: argparse.Namespace) -> Row:
         tags = [tag == "BAD" for estimate in found for tag in getattr(estimate, name).tags]
         counts = tag_statistics(tags, [tag for line in gold for tag in line.tags[name]], [len(tags)])
         row[name] = tag_metrics(counts[0])["mcc"]
+    if not args.raw:
+        p_bad = [p for estimate in found for p in estimate.mt.p_bad]
+        row["calibration"] = calibration_error(p_bad, [tag for line in gold for tag in line.tags["mt"]])
     return row
+
+
+def calibration_error(p_bad: Sequence[float], is_bad: Sequence[bool]) -> float:
+    """How far the words' mean ``p_bad`` is from their share of BAD, averaged over ten ranges of ``p_bad``."""
+    ranges = np.minimum(np.multiply(p_bad, 10).astype(int), 9)
+    return float(abs(np.bincount(ranges, np.subtract(p_bad, is_bad))).sum() / len(p_bad))
 
 
 def gross(model: Scorer, pair: str, args: argparse.Namespace) -> Row:

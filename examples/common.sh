@@ -81,6 +81,11 @@ fetch_encoders() {
   python "$root/examples/fetch_encoders.py" "$@" || exit 2
 }
 
+# fetch_unless_replaced NAME...: the same, unless the options after "--" name other encoders.
+fetch_unless_replaced() {
+  [[ " ${training_options[*]}" =~ \ --encoder(-from)?[\ =] ]] || fetch_encoders "$@"
+}
+
 # Generates small corpora and tiny encoders, and sets $toy to their folder.
 make_toy_inputs() {
   mkdir -p "$out"

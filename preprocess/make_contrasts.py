@@ -33,6 +33,13 @@ _SUFFIXES = ("src", "mt", "errors", "quality", "hter", "changes", "groups")
 _NEWS, _FAULTLESS, _POST_EDITS, _MESSAGES = 0.34, 0.23, 0.25, 0.18
 # Tibetan's parallel text is loosely aligned, so the first need is to find lines that do not match.
 _TIBETAN_BOOSTS = {"other line": 10.0, "cut": 7.0, "clause dropped": 2.0, "word form": 0.3, "typo": 0.2}
+# A judge learns the gross errors first. Later it gains most from those that it still misses.
+_FIRST_BOOSTS = {"roles swapped": 0.0}
+_HARDER_BOOSTS = {
+    **dict.fromkeys(("person", "agreement", "word form", "near word", "number word", "unit", "tense"), 1.8),
+    **dict.fromkeys(("antonym", "modifier dropped"), 1.4),
+    **dict.fromkeys(("other line", "line added", "cut", "copy", "clause dropped", "digits", "repeat"), 0.5),
+}
 
 Group = tuple[RightPair, list[MadeLine]]
 # The name of a group's language pair, and the cells of its lines.
@@ -97,7 +104,7 @@ def label_groups(
 
 
 def sentence_rows(args: argparse.Namespace, pairs: Sequence[RightPair], part: int) -> list[RowGroup]:
-    boosts = _TIBETAN_BOOSTS if args.tibetan else {}
+    boosts = (_HARDER_BOOSTS if args.harder else _FIRST_BOOSTS) | (_TIBETAN_BOOSTS if args.tibetan else {})
     aligner, random = _aligner(args.aligner, args.aligner_layers), Random(f"{args.seed} {part}")
     maker = GroupMaker(_wordnet(args.wordnet), args.parser, aligner, random, boosts)
     return list(starmap(_as_rows, maker.groups(pairs, args.repeats)))
@@ -139,6 +146,7 @@ def main() -> None:
     add("--groups", type=int, default=20000, help="how many right sentences to draw (20000)")
     add("--repeats", type=int, default=1, help="how many groups to make from each of those (1)")
     add("--labels", type=int, default=0, help="how many interface strings of up to three words to draw (0)")
+    add("--harder", action="store_true", help="make more of the subtle errors, and fewer gross ones")
     add("--tibetan", action="store_true", help="make Tibetan's pairs, and no others")
     add(
         "--without",

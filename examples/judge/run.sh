@@ -25,7 +25,8 @@ END
 read_options() {
   size=${1-} design=xlmr-matched rounds=1 minutes=5 workers=1 data=runs/data wordnet=/usr/share/wordnet out=''
   tokens=16000 thresholds='' teacher=runs/judge/base/xlmr-matched1.safetensors
-  made='--groups 84000 --repeats 4 --labels 90000' rated='--google 20000 --bio 7000 --mlqe 50000 --passes 3'
+  made='--groups 84000 --repeats 4 --labels 90000 --harder'
+  rated='--google 20000 --bio 7000 --mlqe 50000 --passes 3'
   case $size in
     toy) updates=4 tokens=500 lr=8e-4 tuning='--adapter-rank 2' design=toy ;;
     base) updates=5000 lr=8e-4 tuning='--adapter-rank 32 --freeze-layers 0' ;;
@@ -100,13 +101,14 @@ fetch_corpora() {
 
 # draw_lines ROUND FOLDER
 draw_lines() {
-  local round=$1 folder=$2
+  local round=$1 folder=$2 harder=''
   if [[ -d $folder ]]; then
     return
   fi
+  ((round == 1)) || harder=--harder
   rm -rf "$folder.partial"
-  OMP_NUM_THREADS=1 python "$root/preprocess/make_contrasts.py" "$data" "$folder.partial" $made --seed "$round" \
-    --wordnet "$wordnet" --without "$root/examples/judge/held_out.txt"
+  OMP_NUM_THREADS=1 python "$root/preprocess/make_contrasts.py" "$data" "$folder.partial" $made $harder \
+    --seed "$round" --wordnet "$wordnet" --without "$root/examples/judge/held_out.txt"
   python "$root/preprocess/sample_rated.py" "$data" "$folder.partial" $rated --seed "$round"
   mv "$folder.partial" "$folder"
 }
@@ -153,14 +155,18 @@ main() {
   if [[ $size == toy ]]; then
     make_toy_inputs
   else
-    fetch_encoders "${encoders[@]}"
+    fetch_unless_replaced "${encoders[@]}"
     fetch_corpora
   fi
   for ((round = 1; round <= rounds; round++)); do
     train_round $round
   done
-  fairseq-qe export --model "$out/$design$rounds/checkpoint_last.pt" --out "$out/$design$rounds.safetensors" \
-    $thresholds
+  local model=$out/$design$rounds
+  if [[ $size == base || $size == small || $size == fast ]]; then
+    thresholds="--threshold $(PYTHONPATH=$root/preprocess${PYTHONPATH:+:$PYTHONPATH} \
+      python "$root/examples/judge/choose_thresholds.py" "$model/checkpoint_last.pt" "$data")"
+  fi
+  fairseq-qe export --model "$model/checkpoint_last.pt" --out "$model.safetensors" $thresholds
 }
 
 read_options "$@"

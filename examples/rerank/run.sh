@@ -200,7 +200,7 @@ main() {
     fetch_en_zh
     data=runs/data/en-zh/captions
   fi
-  fetch_encoders "$encoder"
+  fetch_unless_replaced "$encoder"
   prepare_data
   train_translation_models
 

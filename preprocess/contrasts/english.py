@@ -26,6 +26,7 @@ _NEGATIVE_WORDS = {
     "none": "all",
 }
 _COMMON_COUNT = 2
+_ROLE_WORDS = 5
 
 
 class English:
@@ -62,6 +63,7 @@ class English:
             "word dropped": (_dropped_words, 1.6),
             "agreement": (self._misfits, 0.5),
             "tense": (_tenses, 0.25),
+            "roles swapped": (_swapped_roles, 5.0),
         }
 
     def paraphrases(self, doc: Doc) -> Iterator[Edit]:
@@ -172,6 +174,25 @@ def _tenses(doc: Doc) -> Iterator[Edit]:
         has_helper = any(child.dep_ in ("aux", "neg") for child in token.children)
         if token.tag_ == "VBD" and token.dep_ == "ROOT" and not has_helper:
             yield _replaced(token, f"will {token.lemma_.lower()}", "meaning", "major")
+
+
+def _swapped_roles(doc: Doc) -> Iterator[Edit]:
+    """Exchange a verb's subject and its object. The same words then say something else."""
+    for verb in doc:
+        roles = {child.dep_: child for child in verb.children if child.pos_ in ("NOUN", "PROPN")}
+        if not {"nsubj", "dobj"} <= roles.keys() or verb.lemma_ in word_sets.SYMMETRIC_VERBS:
+            continue
+        subject, thing = _subtree(roles["nsubj"]), _subtree(roles["dobj"])
+        is_agreeing = verb.tag_ == "VBD" or roles["nsubj"].tag_.endswith("S") == roles["dobj"].tag_.endswith(
+            "S"
+        )
+        if is_agreeing and subject.end <= thing.start and max(len(subject), len(thing)) <= _ROLE_WORDS:
+            first, last = thing.text, subject.text
+            if subject[0].is_sent_start:
+                first = first[0].upper() + first[1:]
+                last = last if subject[0].pos_ == "PROPN" else last[0].lower() + last[1:]
+            new = first + doc.text[subject.end_char : thing.start_char] + last
+            yield Edit(subject.start_char, thing.end_char, new, "meaning", "critical")
 
 
 def _dropped_phrases(doc: Doc) -> Iterator[Edit]:

@@ -25,7 +25,7 @@ class GroupMaker:
     """Makes a group from each right pair.
 
     Args:
-        boosts: For some changes, how many times as often as usual to choose them.
+        boosts: For some changes, how many times as often as usual to choose them. 0 leaves one out.
     """
 
     def __init__(
@@ -69,6 +69,7 @@ class GroupMaker:
         times = {
             name: self._random.expovariate(weight * self._boosts.get(name, 1.0))
             for name, (_, weight) in makers.items()
+            if self._boosts.get(name) != 0
         }
         wanted = self._random.randint(1, 2)
         lines = []

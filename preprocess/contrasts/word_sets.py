@@ -48,3 +48,5 @@ MISFITS = _swaps(
     *("is are", "was were", "has have", "does do", "this these", "that those", "a an", "who which"),
     *("in on at of", "to for by", "them they", "us we", "much many"),
 )
+# Their subject and their object can change places with little change of meaning.
+SYMMETRIC_VERBS = frozenset(("meet", "marry", "join", "match", "equal", "resemble", "face", "play", "fight"))

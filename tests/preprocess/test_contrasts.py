@@ -32,6 +32,8 @@ PARSES = {
     "He did not see the young poem.": "He/he/PRP/PRON/nsubj/3 did/do/VBD/AUX/aux/3 not/not/RB/PART/neg/3 "
     "see/see/VB/VERB/ROOT/3 the/the/DT/DET/det/6 young/young/JJ/ADJ/amod/6 poem/poem/NN/NOUN/dobj/3 "
     "./././PUNCT/punct/3",
+    "The dog bit Anna.": "The/the/DT/DET/det/1 dog/dog/NN/NOUN/nsubj/2 bit/bite/VBD/VERB/ROOT/2 "
+    "Anna/Anna/NNP/PROPN/dobj/2 ./././PUNCT/punct/2",
 }
 
 
@@ -68,6 +70,8 @@ def test_wordnet_tells_antonyms_sisters_and_synonyms_apart(wordnet):
         (0, "person", {"He reads an old book."}),
         (1, "modifier dropped", {"He did not see the poem."}),
         (0, "word dropped", {"Reads an old book.", "She an old book.", "She reads an old."}),
+        (2, "roles swapped", {"Anna bit the dog."}),
+        (0, "roles swapped", set()),
         (0, "agreement", {"She read an old book.", "She reads a old book."}),
     ],
 )
@@ -156,3 +160,5 @@ def test_the_judges_recipe_trains_in_rounds(corpus, encoders, slim, tmp_path):
     assert lines(tmp_path / "run/lines1/en-de/made.mt") != lines(tmp_path / "run/lines2/en-de/made.mt")
     model = fairseq_qe.load(tmp_path / "run/xlmr-matched2.safetensors")
     assert model.score(["a cat"], ["un chat"], "en-fr")[0].verdict in ("pass", "review", "reject")
+    assert all(0.25 <= threshold <= 0.75 for threshold in model.thresholds.values())
+    assert set(model.thresholds.values()) != {0.5}

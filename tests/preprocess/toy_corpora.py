@@ -39,6 +39,7 @@ def write_corpora(folder, corpus):
     parallel = corpus.folder / "parallel"
     for language in ("en", "de"):
         write(folder / f"ntrex/train.{language}", lines(parallel / f"train.{language}")[:40])
+        write(folder / f"ntrex/dev.{language}", lines(parallel / f"valid.{language}")[:10])
     write_rated(folder / "mqm/en-de", parallel)
     for path in (folder / "mqm/en-de").glob("spans.*"):
         path.rename(path.with_stem("google"))
