@@ -38,6 +38,7 @@ def read_wmt23(folder: Path) -> Iterator[Row]:
         for system in sorted(scores)
         if system not in _NOT_SYSTEMS
     }
+    references = _read_output(root / "system-outputs/zh-en/refA.txt", len(sources))
     for number, source in enumerate(sources):
         for system, translations in outputs.items():
             if scores[system][number] == "None":
@@ -49,7 +50,7 @@ def read_wmt23(folder: Path) -> Iterator[Row]:
                 penalty = abs(float(scores[system][number]))
                 peers = {name: str(float(values[system][number])) for name, values in metrics.items()}
             labels = {"mqm": f"{penalty:.4f}", "errors": errors_line(marks), "systems": system}
-            yield source | texts | labels | peers
+            yield source | texts | labels | peers | {"ref": references[number]}
 
 
 def read_wmt24(folder: Path, pair: str) -> Iterator[Row]:

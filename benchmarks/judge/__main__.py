@@ -4,6 +4,7 @@
     python -m benchmarks.judge wmt23 demetr --sources 40 --model new.pt --against runs/judge/old
 
 wmt23, wmt24  order and error spans, beside people's ratings of systems
+picks         the translations that reranking with the consensus picks among wmt23's systems
 demetr        a translation against the same with one change
 labels        a short interface string's translation against another string's
 tibetan       a line's translation against its neighbour's, and against its own first half
@@ -21,7 +22,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.judge import contrasts, rated, verdicts
+from benchmarks.judge import contrasts, picks, rated, verdicts
 from benchmarks.judge.figures import Figure, difference_interval
 from benchmarks.judge.predictions import Line, Predictor, saved_predictions
 from benchmarks.judge.trial import Options, Trial
@@ -30,6 +31,7 @@ from fairseq_qe.errors import InputError
 SETS = {
     "wmt23": rated.wmt23,
     "wmt24": rated.wmt24,
+    "picks": picks.picks,
     "demetr": contrasts.demetr,
     "labels": contrasts.labels,
     "tibetan": contrasts.tibetan,

@@ -26,7 +26,7 @@ class Line(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """``score`` is higher for a better line, and ``spans`` are on the translation's side."""
+    """``score`` is the output ``by``, signed so that higher is better. ``spans`` are the translation's."""
 
     score: float
     spans: Sequence[CharacterRange] = ()
@@ -34,6 +34,7 @@ class Prediction(NamedTuple):
     major_by_rule: bool = False
     bad_gap: bool = False
     verdict: str = "pass"
+    by: str = "quality"
 
 
 def summarise(estimate: Any) -> Prediction:
@@ -48,7 +49,7 @@ def summarise(estimate: Any) -> Prediction:
     if "mt" in estimate.outputs:
         spans = [span for span, is_bad in zip(estimate.mt.offsets, estimate.mt.is_bad, strict=True) if is_bad]
     return Prediction(
-        -float(estimate.hter), spans, bool(spans), False, bad_gap, "review" if spans else "pass"
+        -float(estimate.hter), spans, bool(spans), False, bad_gap, "review" if spans else "pass", "hter"
     )
 
 

@@ -67,6 +67,15 @@ def test_wmt23_beside_its_peers(judge):
     assert "same source, beside CometKiwi 0.500, difference +0.500 [+0.000, +1.000]" in out
 
 
+def test_picks_are_measured_by_people_and_by_chrf(judge):
+    write("judged/wmt23/zh-en/dev", ref="AABB", systems="xyxy")
+    out = judge("picks")
+    assert "without the consensus: penalty points 0.000 without the consensus: chrF 100.000" in out
+    # The stand-in's scores differ by one point, and the longer line has most of the two lines' n-grams.
+    assert "penalty points, beside CometKiwi 2.500, difference +2.500" in out
+    assert "x, the system with the best chrF: penalty points 0.000, chrF 100.000" in out
+
+
 def test_wmt24_ignores_small_differences_and_counts_false_alarms(judge):
     out = judge("wmt24")
     assert out.count("same source 1.000") == out.count("major error or BAD gap 0.333") == 2

@@ -90,6 +90,7 @@ def wmt23_files():
         "sources/zh-en.txt": "红猫\n狗\n雨\n雪\n风\n",
         "documents/zh-en.docs": "news\tn1\nnews\tn2\nmanuals\tm1\nmanuals\tm2\nmanuals\tm3\n",
         "system-outputs/zh-en/A.txt": "red cat\ndog\nrain\nsnow\nwind\n",
+        "system-outputs/zh-en/refA.txt": "a red cat\na dog\nrain\nsnow\nwind\n",
         "system-outputs/zh-en/B.txt": "rat here\ndog\nrain\nsnow\nwind\n",
         "human-scores/zh-en.mqm.seg.score": _blocks(
             {"refA": [0] * 5, "A": [0, 0, 0, 0, None], "B": [-10.0, 0, 0, 0, None]}

@@ -28,6 +28,7 @@ def test_wmt23_has_the_rated_lines_of_systems_with_each_ones_own_scores(out):
     rows = read_rows(out / "wmt23/zh-en", "dev", "test")
     assert [row["systems"] for row in rows] == ["A", "B"] * 4
     assert [row["CometKiwi"] for row in rows] == ["0.75", "0.25"] * 4
+    assert {row["ref"] for row in rows if row["src"] == "红猫"} == {"a red cat"}
 
 
 def test_wmt23_has_penalties_and_marks_but_for_faults_of_the_source(out):

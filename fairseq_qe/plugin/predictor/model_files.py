@@ -46,6 +46,7 @@ def read_predictor(args: Namespace, pair: LanguagePair) -> tuple[dict[str, Any],
     check_languages(args.predictor, langs, pair)
 
     vocabularies = _read_vocabularies(args, state, langs)
+    description: dict[str, Any]
     if kind == "predictor":
         if args.r2l_predictor:
             raise InputError("--r2l-predictor goes with a translation model; qe_predictor trains its own")
