@@ -34,8 +34,12 @@ class Workers:
     def __enter__(self) -> "Workers":
         return self
 
-    def __exit__(self, *_: object) -> None:
-        if self._pool:
+    def __exit__(self, error: object, *_: object) -> None:
+        if (
+            self._pool and error
+        ):  # Nobody will read what the workers are making, and it may take them minutes.
+            self._pool.terminate_workers()
+        elif self._pool:
             self._pool.shutdown(cancel_futures=True)
 
     def map(self, function: Callable[[T], R], items: Iterable[T], alone: int = 0) -> Iterator[R]:

@@ -182,7 +182,7 @@ class Ensemble:
             for member in range(len(self.members))
         ]
         models = [member.path for member in self.members]
-        predictors = {role: predictor.path for role, predictor in self.predictors.items()}
+        predictors = {role: predictor.path for role, predictor in self.predictors.items() if self.mix}
         return EnsembleFile(models, weights, self.thresholds_for(pair), self.mix, pair, predictors)
 
     def predict(
