@@ -52,7 +52,7 @@ def read_predictor(args: Namespace, pair: LanguagePair) -> tuple[dict[str, Any],
             raise InputError("--r2l-predictor goes with a translation model; qe_predictor trains its own")
         description = stored_description(checkpoint, args.predictor) | vocabularies
         return description, load_weights(build_predictor(description), checkpoint, args.predictor)
-    description = {"shapes": [shape], "share_encoder": False} | vocabularies
+    description = {"shapes": [shape], "share_encoder": False, **vocabularies}
     weights = load_weights(_translation_model(description, 0), checkpoint, args.predictor)
     if args.r2l_predictor:
         checkpoint = read_checkpoint(args.r2l_predictor)
